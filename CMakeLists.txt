@@ -1,0 +1,16 @@
+cmake_minimum_required(VERSION 3.25)
+project(dwell VERSION 0.1.0 LANGUAGES C CXX)
+
+option(DWELL_TESTS "Build the tests" ON)
+
+include(cmake/Toolchain.cmake)
+include(cmake/Dependencies.cmake)
+include(cmake/Targets.cmake)
+
+dwell_add_folders(src)
+if(DWELL_TESTS)
+  enable_testing()
+  find_package(GTest REQUIRED)
+  include(GoogleTest)
+  dwell_add_folders(tests)
+endif()

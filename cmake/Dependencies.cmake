@@ -1,0 +1,11 @@
+# Third-party libraries, each as an imported target.
+find_package(Threads REQUIRED)
+find_package(PkgConfig REQUIRED)
+find_package(fmt REQUIRED)
+find_package(CLI11 REQUIRED)
+foreach(library libbpf libelf libdw libdebuginfod libedit liblzma libseccomp libzstd zlib RapidJSON)
+  pkg_check_modules(${library} REQUIRED IMPORTED_TARGET ${library})
+endforeach()
+find_library(IBERTY_LIBRARY iberty REQUIRED)
+
+include(${CMAKE_CURRENT_LIST_DIR}/DuckDB.cmake)

@@ -1,0 +1,33 @@
+# Language level, optimisation, sanitizers and the compiler cache.
+set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_STANDARD_REQUIRED ON)
+set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+
+if(NOT CMAKE_BUILD_TYPE)
+  set(CMAKE_BUILD_TYPE Release)
+endif()
+set(CMAKE_C_FLAGS_RELEASE "-O2")
+set(CMAKE_CXX_FLAGS_RELEASE "-O2")
+
+set(DWELL_WARNINGS -Wall -Wextra -Wshadow -Wconversion -Wno-sign-conversion
+                   -Wno-missing-field-initializers -Werror)
+if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU" AND CMAKE_CXX_COMPILER_VERSION VERSION_LESS 13)
+  # GCC 12 reports overlaps that do not exist in std::string concatenation (GCC bug 105329).
+  list(APPEND DWELL_WARNINGS -Wno-restrict)
+endif()
+
+# Per target rather than global: the workloads that tests record must stay ordinary programs.
+set(DWELL_SANITIZERS "")
+if(CMAKE_BUILD_TYPE STREQUAL "Sanitize")
+  set(DWELL_SANITIZERS -fsanitize=address,undefined -fno-sanitize-recover=all -g1)
+endif()
+
+find_program(CCACHE ccache)
+if(CCACHE)
+  # Relative paths let checkouts in different folders share their objects.
+  set(CMAKE_CXX_COMPILER_LAUNCHER env CCACHE_BASEDIR=${PROJECT_SOURCE_DIR} CCACHE_NOHASHDIR=1 ${CCACHE})
+  set(CMAKE_C_COMPILER_LAUNCHER ${CMAKE_CXX_COMPILER_LAUNCHER})
+endif()
+
+find_program(LLD ld.lld)

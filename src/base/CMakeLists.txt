@@ -1,0 +1,1 @@
+dwell_library(base USES fmt::fmt Threads::Threads)

@@ -1,0 +1,25 @@
+// Times and durations, which are integer nanoseconds everywhere.
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <string_view>
+
+namespace dwell {
+
+using Nanos = std::int64_t;
+
+inline constexpr Nanos kMicrosecond = 1'000;
+inline constexpr Nanos kMillisecond = 1'000'000;
+inline constexpr Nanos kSecond = 1'000'000'000;
+
+Nanos monotonic_now();
+Nanos realtime_now();
+
+// Reads "50us", "1.5s" or "1h30m". Throws UsageError, which names `option`.
+Nanos parse_duration(std::string_view text, std::string_view option);
+
+// Three significant digits and a unit: "50.2 us", "1.20 s".
+std::string format_duration(Nanos duration);
+
+}  // namespace dwell

@@ -1,0 +1,30 @@
+// Finds the separate file that holds a binary's debug information.
+#pragma once
+
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "base/fd.h"
+#include "binary/elf_file.h"
+
+namespace dwell {
+
+struct DebugSearch {
+  std::vector<std::string> directories;  // From --debug-dir; searched first.
+  bool debuginfod = true;                // And only if DEBUGINFOD_URLS is set.
+};
+
+// A module as its process saw it.
+struct ModuleOrigin {
+  std::string path;
+  std::string build_id;            // In hex; may be empty.
+  std::shared_ptr<const Fd> root;  // The process's root folder, if it is not ours.
+};
+
+// By build id, then .gnu_debuglink (of `binary`, which may be null), then debuginfod. A file that
+// does not match is refused with a warning. Null if there is none.
+std::unique_ptr<ElfFile> find_debug_file(const ModuleOrigin& origin, const ElfFile* binary,
+                                         const DebugSearch& search);
+
+}  // namespace dwell

@@ -1,0 +1,56 @@
+// An ELF file, read through its descriptor. Everything in it is untrusted.
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "base/byte_cursor.h"
+#include "base/fd.h"
+#include "base/ids.h"
+
+struct Elf;
+
+namespace dwell {
+
+// One object serves one thread at a time, as libelf requires; reopen() gives another.
+class ElfFile {
+ public:
+  struct Section {
+    Bytes bytes;  // Decompressed, and valid as long as the ElfFile.
+    FileAddress address{};
+  };
+
+  // These throw Error for anything that is not a sound ELF file. `name` is for messages.
+  static std::unique_ptr<ElfFile> open(Fd fd, std::string name);
+  static std::unique_ptr<ElfFile> from_memory(std::vector<std::byte> image, std::string name);
+  std::unique_ptr<ElfFile> reopen() const;
+  ~ElfFile();
+
+  const std::string& name() const;
+  const std::string& build_id() const;  // In hex; empty if it has none.
+  bool is_x86_64() const;
+  FileAddress entry() const;
+
+  // Nothing if the section is absent, damaged or has no bytes in this file.
+  std::optional<Section> section(std::string_view name) const;
+  // .eh_frame, found through the program headers if the section headers were removed.
+  std::optional<Section> eh_frame() const;
+
+  std::optional<FileAddress> address_of(FileOffset offset) const;
+  std::optional<FileOffset> offset_of(FileAddress address) const;
+  // Fills `out` with what is loaded at `address`, and returns how many bytes there were.
+  std::size_t read(FileAddress address, std::span<std::byte> out) const;
+
+  Elf* handle() const;
+
+ private:
+  struct Impl;
+  explicit ElfFile(std::unique_ptr<Impl> impl);
+  std::unique_ptr<Impl> impl_;
+};
+
+}  // namespace dwell

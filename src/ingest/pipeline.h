@@ -1,0 +1,57 @@
+// Turns events into a recording. Stacks are unwound at once, on the caller's thread; naming and
+// writing happen on another, so that a slow disk or a large debug file loses no events.
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "binary/debug_files.h"
+#include "model/sink.h"
+
+namespace dwell {
+
+enum class UnwindMode : std::uint8_t {
+  automatic,  // Rule tables, and frame pointers where no rule exists.
+  dwarf,      // Rule tables only.
+  fp,         // Frame pointers only.
+};
+
+struct PipelineOptions {
+  std::string output;
+  UnwindMode unwind = UnwindMode::automatic;
+  DebugSearch debug;
+};
+
+struct PipelineTotals {
+  std::uint64_t threads = 0;
+  std::uint64_t samples = 0;
+  std::uint64_t waits = 0;
+  std::vector<Loss> losses;
+};
+
+class Pipeline {
+ public:
+  // Throws Error if the output cannot be written. An older recording is left alone until the first
+  // commit after begin(), so a recording that fails to start costs nothing.
+  explicit Pipeline(PipelineOptions options);
+  ~Pipeline();
+
+  Sink& sink();
+
+  // Call often. About once a second it hands what has gathered to the writing thread. Throws that
+  // thread's Error, such as a full disk.
+  void tick();
+
+  PipelineTotals totals() const;
+
+  // Ends the recording at `ts`, writes the rest and closes the file.
+  void finish(Nanos ts);
+
+ private:
+  struct Impl;
+  std::unique_ptr<Impl> impl_;
+};
+
+}  // namespace dwell

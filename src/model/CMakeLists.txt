@@ -1,0 +1,1 @@
+dwell_library(model USES base PkgConfig::libseccomp)

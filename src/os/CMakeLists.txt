@@ -1,0 +1,1 @@
+dwell_library(os USES base)

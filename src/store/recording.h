@@ -1,0 +1,35 @@
+// A recording opened for reading. It may be a stranger's: nothing stored in it is ever run, and no
+// query can reach another file.
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "store/result.h"
+
+namespace dwell {
+
+class Recording {
+ public:
+  // Throws Error if the file is missing, no recording, cut, newer, or still being written.
+  explicit Recording(const std::string& path);
+  Recording(Recording&& other) noexcept;
+  ~Recording();
+
+  const std::string& path() const;
+
+  // The tables of schema.sql and the views of views.sql go by their bare names. Several statements
+  // may be given if there are no parameters; the last one answers. Callers may create views, macros
+  // and tables of their own, which live in memory. Throws Error.
+  Result query(const std::string& sql, const std::vector<Parameter>& parameters = {}) const;
+
+  std::optional<std::string> meta(const std::string& key) const;
+
+ private:
+  struct Impl;
+  std::unique_ptr<Impl> impl_;
+};
+
+}  // namespace dwell

@@ -1,0 +1,32 @@
+// Creates a recording and adds to it. Each object serves one thread at a time.
+#pragma once
+
+#include <memory>
+#include <string>
+
+#include "store/rows.h"
+
+namespace dwell {
+
+class Writer {
+ public:
+  // Checks that `path` can be written and prepares an empty recording under a temporary name.
+  // Throws Error. Nothing that exists is touched until the first write().
+  explicit Writer(const std::string& path);
+  // Without a write(), leaves nothing behind.
+  ~Writer();
+
+  // Commits and checkpoints, so that the file is whole after each call. The first call moves an
+  // existing recording to PATH.old and the new one into place. Text need not be valid UTF-8.
+  // Throws Error, after which the file keeps the earlier batches.
+  void write(const Batch& batch);
+
+  // Marks the recording as finished and closes it. Under sudo it belongs to the calling user.
+  void finish();
+
+ private:
+  struct Impl;
+  std::unique_ptr<Impl> impl_;
+};
+
+}  // namespace dwell

@@ -1,0 +1,1 @@
+dwell_test(base_test USES base os model)

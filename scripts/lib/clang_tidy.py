@@ -1,0 +1,127 @@
+"""Runs clang-tidy for scripts/lint, and remembers which files were clean.
+
+A result is keyed by everything in the checkout that can change it, and not by the checkout's path,
+so all clones share one cache. System headers are left out of the key: remove the cache folder to
+check against new ones.
+"""
+
+import argparse
+import functools
+import hashlib
+import json
+import os
+import re
+import shlex
+import subprocess
+import sys
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
+from pathlib import Path
+
+ROOT = Path(__file__).resolve().parents[2]
+CACHE = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "dwell-build/clang-tidy"
+INCLUDE = re.compile(rb'^\s*#\s*include\s*["<]([^">]+)[">]', re.MULTILINE)
+
+# The compiler's warnings are the build's business, and the build's flags may be GCC's.
+NO_WARNINGS = ["-w", "-Wno-error"]
+BPF_FLAGS = ["-target", "bpf", "-O2", "-D__TARGET_ARCH_x86", f"-I{ROOT}/src",
+             "-I/usr/include/x86_64-linux-gnu"]
+# For programs that a test or a custom command compiles.
+DEFAULT_FLAGS = ["-std=c++20", f"-I{ROOT}/src", f"-I{ROOT}/tests"]
+
+
+@dataclass(frozen=True)
+class Unit:
+    """A source file and the flags to parse it with."""
+
+    source: Path
+    flags: tuple[str, ...]
+
+    def files(self) -> set[Path]:
+        """The source and the project's headers that it may include, whatever #if says."""
+        folders = [Path(flag.removeprefix("-I")) for flag in self.flags if flag.startswith("-I")]
+        found: set[Path] = set()
+        pending = [self.source]
+        while pending:
+            file = pending.pop()
+            if file not in found and file.is_relative_to(ROOT) and file.is_file():
+                found.add(file)
+                pending += [Path(os.path.normpath(folder / name))
+                            for name in included_names(file) for folder in [file.parent, *folders]]
+        return found
+
+    def key(self) -> str:
+        configs = {folder / ".clang-tidy" for folder in self.source.parents
+                   if folder.is_relative_to(ROOT) and (folder / ".clang-tidy").exists()}
+        facts = [tool_version(), str(self.source), *self.flags]
+        for file in sorted(self.files() | configs):
+            facts += [str(file), hashlib.sha256(file.read_bytes()).hexdigest()]
+        return hashlib.sha256("\0".join(facts).replace(str(ROOT), "").encode()).hexdigest()
+
+
+@functools.cache
+def included_names(file: Path) -> list[str]:
+    return [os.fsdecode(name) for name in INCLUDE.findall(file.read_bytes())]
+
+
+@functools.cache
+def tool_version() -> str:
+    lines = subprocess.check_output(["clang-tidy", "--version"], text=True).splitlines()
+    return next(line for line in lines if "version" in line)  # Another line names this CPU.
+
+
+def units_of_build() -> dict[Path, Unit]:
+    """One unit for each C++ file that CMake compiles, however often it does."""
+    units: dict[Path, Unit] = {}
+    for entry in json.loads((ROOT / "build/compile_commands.json").read_text()):
+        source = Path(entry["file"]).resolve()
+        words = shlex.split(entry["command"])
+        if source.suffix == ".cpp":
+            units.setdefault(source, Unit(source, tuple(words[1:words.index("-o")])))
+    return units
+
+
+def units_covering(files: list[Path]) -> list[Unit]:
+    """The files that are sources, and one includer for each header that those leave out."""
+    built = units_of_build()
+    bpf = {file: Unit(file, tuple(BPF_FLAGS)) for file in ROOT.glob("src/**/*.bpf.c")}
+    known = built | bpf
+    units = [known.get(file, Unit(file, tuple(DEFAULT_FLAGS)))
+             for file in files if file in known or file.suffix == ".cpp"]
+    headers = {file for file in files if file.suffix == ".h"}
+    headers = headers.difference(*(unit.files() for unit in units))
+    for unit in known.values():
+        if headers and headers & unit.files():
+            headers -= unit.files()
+            units.append(unit)
+    return units
+
+
+def check(unit: Unit) -> bool:
+    key = unit.key()
+    result = subprocess.run(
+        ["clang-tidy", "--quiet", str(unit.source), "--", *unit.flags, *NO_WARNINGS],
+        capture_output=True, text=True, errors="replace")
+    if result.returncode != 0:
+        print(result.stdout + result.stderr, end="", flush=True)
+    elif key == unit.key():  # Nobody edited the files meanwhile.
+        (CACHE / key).touch()
+    return result.returncode == 0
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--jobs", type=int, default=1)
+    parser.add_argument("files", type=Path, nargs="+")
+    arguments = parser.parse_args()
+
+    CACHE.mkdir(parents=True, exist_ok=True)
+    units = units_covering([file.resolve() for file in arguments.files])
+    changed = [unit for unit in units if not (CACHE / unit.key()).exists()]
+    print(f"  {len(changed)} to check, {len(units) - len(changed)} known to be clean", flush=True)
+    with ThreadPoolExecutor(arguments.jobs) as pool:
+        return 0 if all(list(pool.map(check, changed))) else 1
+
+
+if __name__ == "__main__":
+    sys.exit(main())

@@ -35,8 +35,11 @@ class ElfFile {
   bool is_x86_64() const;
   FileAddress entry() const;
 
-  // Nothing if the section is absent, damaged or has no bytes in this file.
+  // Nothing if the section is absent, damaged or has no bytes in this file. Damage is reported.
+  // A .zdebug_ section answers to its .debug_ name.
   std::optional<Section> section(std::string_view name) const;
+  // Whether the file holds the section, without reading it.
+  bool has_section(std::string_view name) const;
   // .eh_frame, found through the program headers if the section headers were removed.
   std::optional<Section> eh_frame() const;
 
@@ -44,6 +47,13 @@ class ElfFile {
   std::optional<FileOffset> offset_of(FileAddress address) const;
   // Fills `out` with what is loaded at `address`, and returns how many bytes there were.
   std::size_t read(FileAddress address, std::span<std::byte> out) const;
+
+  // The CRC-32 of the whole file, as .gnu_debuglink gives it.
+  std::uint32_t checksum() const;
+  // Lets go of the resident pages of large sections. Their bytes stay valid.
+  void release_pages() const;
+  // Warns that the file is damaged: once, however many readers find a fault in it.
+  void report_damage() const;
 
   Elf* handle() const;
 

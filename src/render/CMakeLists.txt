@@ -1,0 +1,1 @@
+dwell_library(render USES base model)

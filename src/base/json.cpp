@@ -1,0 +1,83 @@
+#include "base/json.h"
+
+#include <rapidjson/writer.h>
+
+#include <cmath>
+#include <utility>
+
+#include "base/text.h"
+
+namespace dwell {
+namespace {
+
+struct StringStream {
+  using Ch = char;
+  std::string text;
+  void Put(char letter) { text += letter; }
+  void Flush() {}
+};
+
+}  // namespace
+
+struct JsonWriter::Impl {
+  StringStream stream;
+  rapidjson::Writer<StringStream> writer{stream};
+};
+
+JsonWriter::JsonWriter() : impl_(std::make_unique<Impl>()) {}
+JsonWriter::~JsonWriter() = default;
+
+JsonWriter& JsonWriter::begin_object() {
+  impl_->writer.StartObject();
+  return *this;
+}
+
+JsonWriter& JsonWriter::end_object() {
+  impl_->writer.EndObject();
+  return *this;
+}
+
+JsonWriter& JsonWriter::begin_array() {
+  impl_->writer.StartArray();
+  return *this;
+}
+
+JsonWriter& JsonWriter::end_array() {
+  impl_->writer.EndArray();
+  return *this;
+}
+
+JsonWriter& JsonWriter::key(std::string_view name) { return value(name); }
+
+JsonWriter& JsonWriter::null() { return verbatim("null"); }
+
+JsonWriter& JsonWriter::value(std::string_view text) {
+  const std::string valid = valid_utf8(text);
+  impl_->writer.String(valid.data(), static_cast<rapidjson::SizeType>(valid.size()));
+  return *this;
+}
+
+JsonWriter& JsonWriter::value(bool truth) { return verbatim(truth ? "true" : "false"); }
+
+JsonWriter& JsonWriter::value(double number) {
+  if (!std::isfinite(number)) return null();
+  impl_->writer.Double(number);
+  return *this;
+}
+
+JsonWriter& JsonWriter::verbatim(std::string_view json) {
+  // RawValue() would only add the separator and copy the bytes one by one.
+  impl_->writer.RawValue("", 0, rapidjson::kNumberType);
+  impl_->stream.text += json;
+  return *this;
+}
+
+std::string JsonWriter::take() {
+  if (impl_->writer.IsComplete()) {
+    impl_->stream.Put('\n');
+    impl_->writer.Reset(impl_->stream);
+  }
+  return std::exchange(impl_->stream.text, {});
+}
+
+}  // namespace dwell

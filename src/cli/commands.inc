@@ -1,0 +1,10 @@
+// One line for each NAME_command.cpp, in the order of the help.
+
+// Recording.
+
+// Reading.
+
+// Upkeep.
+
+// Settings.
+DWELL_COMMAND(config)

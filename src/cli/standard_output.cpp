@@ -1,0 +1,26 @@
+#include "cli/standard_output.h"
+
+#include <cerrno>
+#include <cstdio>
+
+#include "base/error.h"
+
+namespace dwell {
+namespace {
+
+[[noreturn]] void fail() {
+  if (errno == EPIPE) throw ClosedPipe{};
+  throw Error("cannot write to standard output: " + errno_text(errno));
+}
+
+}  // namespace
+
+void write_stdout(std::string_view bytes) {
+  if (!bytes.empty() && std::fwrite(bytes.data(), 1, bytes.size(), stdout) != bytes.size()) fail();
+}
+
+void flush_stdout() {
+  if (std::fflush(stdout) != 0 || std::ferror(stdout) != 0) fail();
+}
+
+}  // namespace dwell

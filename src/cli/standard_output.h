@@ -1,0 +1,14 @@
+// Results on stdout. A closed pipe ends the program quietly; any other failure is an Error.
+#pragma once
+
+#include <string_view>
+
+namespace dwell {
+
+// Thrown only where SIGPIPE was inherited as ignored: otherwise the signal has ended the program.
+struct ClosedPipe {};
+
+void write_stdout(std::string_view bytes);
+void flush_stdout();
+
+}  // namespace dwell

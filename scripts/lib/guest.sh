@@ -36,6 +36,11 @@ kernel_image() {
   return 1
 }
 
+# Quotes words for any POSIX shell, which Bash's %q does not.
+quoted() {
+  printf "'%s' " "${@//\'/\'\\\'\'}"
+}
+
 # make_initramfs FOLDER COMMAND FILE...: leaves FOLDER/initramfs, which runs the shell command.
 # It is not compressed, since unpacking is slow under emulation.
 make_initramfs() {
@@ -48,7 +53,7 @@ make_initramfs() {
     while read -r file; do install -D "$file" "$root$file"; done
   install /bin/busybox "$root/bin/busybox"
   install tests/vm/init "$root/init"
-  printf 'cd %q && %s\n' "$PWD" "$command" >"$root/command"
+  echo "cd $(quoted "$PWD") && exec $command" >"$root/command"
   chmod -R a+rX "$root"
   (cd "$root" && find . | cpio --create --format=newc --owner=0:0 --quiet) >"$archive"
 }

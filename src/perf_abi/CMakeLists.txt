@@ -1,0 +1,1 @@
+dwell_library(perf_abi USES base model)

@@ -1,0 +1,1 @@
+dwell_library(record USES base model os perf_abi PkgConfig::libbpf)

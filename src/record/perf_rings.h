@@ -1,0 +1,63 @@
+// Perf events of one kind, with a ring for each CPU, read in time order.
+#pragma once
+
+#include <linux/perf_event.h>
+
+#include <cstddef>
+#include <functional>
+#include <string>
+#include <vector>
+
+#include "base/fd.h"
+#include "base/ids.h"
+#include "os/memory_map.h"
+#include "perf_abi/records.h"
+
+namespace dwell {
+
+// On failure the cause is in errno.
+Fd open_perf_event(const perf_event_attr& attr, int pid, int cpu, unsigned long flags = 0);
+
+// A software event on the monotonic clock that reports mappings, names, forks and exits, and
+// passes to new threads and children. It needs no rights beyond those over the target.
+perf_event_attr side_band_attr();
+
+class PerfRings {
+ public:
+  // `ring_bytes` is a power of two. A ring is made smaller if the kernel will not lock that much.
+  PerfRings(const perf_event_attr& attr, std::size_t ring_bytes);
+
+  // These return 0, or the errno of the refusal: ESRCH for a thread that has gone.
+  int follow_thread(Tid tid);
+  int follow_cgroup(const std::string& folder);
+  int follow_machine();
+
+  // Passes on every record from before the call, and returns the time up to which that holds.
+  // Later ones wait for the next call, since an earlier one might yet appear in another ring.
+  Nanos drain(const std::function<void(const perf::Record&)>& receive);
+
+  // One for each ring, readable once the ring is half full. POLLHUP only means that the first
+  // thread that was followed has gone.
+  std::vector<int> descriptors() const;
+
+ private:
+  struct Ring {
+    int cpu = 0;
+    int owner = -1;  // The event that it was mapped from.
+    MemoryMap map;
+    std::uint64_t read_to = 0;
+    std::vector<std::byte> wrapped;  // A copy of the record that crosses the ring's end.
+  };
+
+  int follow(const perf_event_attr& attr, int pid, unsigned long flags);
+  bool connect(Ring& ring, int event);
+  void collect(Ring& ring, Nanos horizon);
+
+  perf_event_attr attr_;
+  std::size_t ring_bytes_;
+  std::vector<Fd> events_;
+  std::vector<Ring> rings_;
+  std::vector<perf::Record> records_;
+};
+
+}  // namespace dwell

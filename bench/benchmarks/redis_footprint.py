@@ -1,0 +1,55 @@
+"""The recorder's memory, file and time to finish, on Redis under full load."""
+
+import signal
+import socket
+import time
+from dataclasses import dataclass
+
+from harness.bench import RECORDING, Bench, new_bench
+from harness.pages import table
+from harness.programs import BenchError
+from harness.rounds import interleave, summary
+
+ROUNDS = 2
+SECONDS = [4, 40]
+
+
+@dataclass(frozen=True)
+class Footprint:
+    peak_bytes: int
+    seconds_to_finish: float
+    file_bytes: int
+
+
+def free_port() -> str:
+    with socket.create_server(("127.0.0.1", 0)) as server:
+        return str(server.getsockname()[1])
+
+
+def record_redis(bench: Bench, seconds: int) -> Footprint:
+    port = free_port()
+    server = ["redis-server", "--bind", "127.0.0.1", "--port", port, "--save", ""]
+    # The requests outlast any run, and end with it.
+    client = ["redis-benchmark", "-h", "127.0.0.1", "-p", port, "-t", "set", "-r", "100000",
+              "-n", str(seconds * 2_000_000), "--csv"]
+    with bench.start(server) as redis:
+        redis.wait_for_output("Ready to accept connections")
+        with bench.start(client) as load, bench.attach(redis) as dwell:
+            time.sleep(seconds)
+            if load.has_ended():
+                raise BenchError(f"redis-benchmark ended early:\n{load.output()}")
+            end = time.monotonic()
+            dwell.signal(signal.SIGINT)
+            peak_bytes = dwell.finish().peak_bytes
+            ready = time.monotonic()
+    return Footprint(peak_bytes, ready - end, (bench.folder / RECORDING).stat().st_size)
+
+
+def measure(rounds: int) -> str:
+    with new_bench() as bench:
+        results = interleave(rounds, SECONDS, lambda seconds: record_redis(bench, seconds))
+    return table(
+        ["Recording", "Peak resident MB", "ms from Ctrl-C to exit", "File MB"],
+        ([f"{seconds} s", summary(run.peak_bytes / 1e6 for run in runs),
+          summary(run.seconds_to_finish * 1e3 for run in runs),
+          summary((run.file_bytes / 1e6 for run in runs), 1)] for seconds, runs in results.items()))

@@ -1,2 +1,2 @@
-dwell_library(binary USES base PkgConfig::libelf PkgConfig::libdw PkgConfig::libdebuginfod
+dwell_library(binary USES base os PkgConfig::libelf PkgConfig::libdw PkgConfig::libdebuginfod
                   PkgConfig::liblzma PkgConfig::libzstd PkgConfig::zlib)

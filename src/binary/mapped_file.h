@@ -20,7 +20,14 @@ std::string_view without_deleted_mark(std::string_view path);
 Fd open_mapped_file(Pid pid, const MapsLine& mapping);
 
 // As open_mapped_file(), but also gives the vDSO, and rebuilds from the process's memory a file
-// that cannot be opened. Throws Error.
+// that cannot be opened. Those two are copies in memory.
+struct MappedImage {
+  Fd file;
+  bool is_copy = false;
+};
+MappedImage open_mapped_image(Pid pid, const MapsLine& mapping);
+
+// The same as an ELF file. Throws Error.
 std::unique_ptr<ElfFile> open_mapped_elf(Pid pid, const MapsLine& mapping);
 
 // The process's root folder, if the process still runs and that folder is not ours. Else null.

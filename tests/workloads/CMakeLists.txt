@@ -12,3 +12,11 @@ endfunction()
 
 dwell_workload_program(workload -fomit-frame-pointer)
 dwell_workload_program(workload_fp -fno-omit-frame-pointer -mno-omit-leaf-frame-pointer)
+
+foreach(plugin first_plugin second_plugin)
+  add_library(${plugin} MODULE plugin/plugin.cpp)
+  target_include_directories(${plugin} PRIVATE ${PROJECT_SOURCE_DIR}/tests)
+  target_compile_definitions(${plugin} PRIVATE PLUGIN_FUNCTION=in_${plugin})
+  target_compile_options(${plugin} PRIVATE ${DWELL_WARNINGS} -O2 -fomit-frame-pointer)
+  add_dependencies(workload ${plugin})
+endforeach()

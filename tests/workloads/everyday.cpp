@@ -112,6 +112,12 @@ DWELL_WORKLOAD(everyday, "[MILLISECONDS_EACH [SHORT_SLEEPS]]") {
   take_signal(each);
 }
 
+// Most of the waits are short, and much of the time is not.
+DWELL_WORKLOAD(mixed_waits, "") {
+  short_sleeps(1000);
+  five_calls();
+}
+
 DWELL_WORKLOAD(spin, "[MILLISECONDS]") { cpu_work(number(arguments, 0, 200) * kMillisecond); }
 
 DWELL_WORKLOAD(sleep, "[MILLISECONDS]") { long_sleeps(number(arguments, 0, 200) * kMillisecond); }

@@ -1,4 +1,5 @@
 // Loads under which a recorder's own cost shows.
+#include <atomic>
 #include <deque>
 
 #include "workloads/workload.h"
@@ -55,6 +56,26 @@ DWELL_WORKLOAD(idle_and_busy, "[SECONDS [IDLE_THREADS]]") {
     const Thread second("busy", [&] { stay_busy(duration); });
   }
   for (std::int64_t i = 0; i < idle_count; ++i) end.send();
+}
+
+DWELL_NAMED void chatter(const std::atomic<bool>& done) {
+  const Timed timed(__func__);
+  while (!done) sleep_for(5 * kMillisecond);
+}
+
+DWELL_NAMED void rare_stall() {
+  const Timed timed(__func__);
+  sleep_for(100 * kMillisecond);
+}
+
+// Twenty threads wait 4,000 times a second between them, which costs little CPU time.
+DWELL_WORKLOAD(stalls_in_chatter, "") {
+  std::atomic<bool> done = false;
+  std::deque<Thread> threads;
+  for (int i = 0; i < 20; ++i) threads.emplace_back("chatter", [&] { chatter(done); });
+  sleep_for(1500 * kMillisecond);
+  for (int i = 0; i < 5; ++i) rare_stall();
+  done = true;
 }
 
 }  // namespace workload

@@ -70,6 +70,16 @@ void sleep_for(Nanos duration) {
   require(nanosleep(&time, nullptr) == 0, "nanosleep");
 }
 
+void wait_until_asleep(pid_t tid) {
+  char path[64];
+  std::snprintf(path, sizeof path, "/proc/self/task/%d/stat", tid);
+  for (char state = 0; state != 'S'; sched_yield()) {
+    std::FILE* file = std::fopen(path, "r");
+    require(file != nullptr && std::fscanf(file, "%*[^)]) %c", &state) == 1, path);
+    std::fclose(file);
+  }
+}
+
 void pin_to_one_cpu() {
   cpu_set_t cpus;
   require(sched_getaffinity(0, sizeof cpus, &cpus) == 0, "sched_getaffinity");

@@ -75,6 +75,8 @@ bool told();
 void spin_for(Nanos duration);
 // One clock_nanosleep call.
 void sleep_for(Nanos duration);
+// Returns once that thread of this process is in an interruptible sleep.
+void wait_until_asleep(pid_t tid);
 // Confines this thread, and those that it starts, to the last CPU that it may use.
 void pin_to_one_cpu();
 // Ends the program with errno's text unless `ok`.

@@ -18,18 +18,7 @@ void become(const char* name) {
   require(false, program);
 }
 
-template <class Body>
-void in_child(Body body) {
-  print_figures();
-  const pid_t child = fork();
-  require(child >= 0, "fork");
-  if (child == 0) {
-    body();
-    print_figures();
-    _exit(0);
-  }
-  waitpid(child, nullptr, 0);
-}
+void in_child(const std::function<void()>& body) { waitpid(start_child(body), nullptr, 0); }
 
 }  // namespace
 

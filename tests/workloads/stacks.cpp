@@ -48,6 +48,15 @@ DWELL_WORKLOAD(large_stack, "KILOBYTES [THREADS [SLEEPS]]") {
   body();
 }
 
+DWELL_NAMED void keep_secret() {
+  const Timed timed(__func__);
+  [[maybe_unused]] volatile char secret[256];
+  for (volatile char& letter : secret) letter = 'z';
+  for (int i = 0; i < 3; ++i) sleep_for(5 * kMillisecond);
+}
+
+DWELL_WORKLOAD(secret_on_stack, "") { keep_secret(); }
+
 DWELL_NAMED void read_clock() {
   const Timed timed(__func__);
   // The coarse clock never needs a system call, whatever the machine's clock source.

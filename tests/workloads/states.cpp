@@ -123,8 +123,7 @@ DWELL_NAMED void stop_self() {
 
 // The child stops, since whoever started the workload might take a stop of ours for job control.
 DWELL_WORKLOAD(stop, "") {
-  const pid_t child = fork();
-  if (child == 0) return stop_self();
+  const pid_t child = start_child(stop_self);
   require(waitpid(child, nullptr, WUNTRACED) == child, "waitpid");
   sleep_for(200 * kMillisecond);
   kill(child, SIGCONT);

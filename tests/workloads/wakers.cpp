@@ -85,6 +85,12 @@ DWELL_WORKLOAD(wakers, "") {
   for (int round = 0; round < kRounds; ++round) await_timer();
 }
 
+DWELL_WORKLOAD(timers_beside_work, "") {
+  pin_to_one_cpu();
+  const Thread busy("busy", [] { spin_for(kRounds * kWait); });
+  for (int round = 0; round < 2 * kRounds; ++round) await_timer();
+}
+
 DWELL_WORKLOAD(packets, "") {
   const Connection connection = connect_over_loopback();
   for (int round = 0; round < kRounds; ++round) {
@@ -127,12 +133,15 @@ DWELL_WORKLOAD(futexes, "") {
   const int* inherited = map_shared(-1);
   const int file = memfd_create("futexes", 0);
   require(ftruncate(file, 4096) == 0, "ftruncate");
+  const auto wait_on_each = [&](const int* mapped) {
+    wait_on_global();
+    wait_on_global_without_flag();
+    wait_on_inherited_mapping(inherited);
+    wait_on_mapped_file(mapped);
+  };
   const int* mapped = map_shared(file);
-  if (fork() == 0) mapped = map_shared(file);  // The same word at another address.
-  wait_on_global();
-  wait_on_global_without_flag();
-  wait_on_inherited_mapping(inherited);
-  wait_on_mapped_file(mapped);
+  start_child([&] { wait_on_each(map_shared(file)); });  // The same word at another address.
+  wait_on_each(mapped);
   wait(nullptr);
 }
 

@@ -96,6 +96,16 @@ void require(bool ok, const char* what) {
   _exit(1);
 }
 
+pid_t start_child(const std::function<void()>& body) {
+  print_figures();
+  const pid_t child = fork();
+  require(child >= 0, "fork");
+  if (child != 0) return child;
+  body();
+  print_figures();
+  _exit(0);
+}
+
 Thread::Thread(const char* name, std::function<void()> body) : name_(name), body_(std::move(body)) {
   const auto start = [](void* argument) -> void* {
     const auto* self = static_cast<Thread*>(argument);

@@ -82,6 +82,9 @@ void pin_to_one_cpu();
 // Ends the program with errno's text unless `ok`.
 void require(bool ok, const char* what);
 
+// Runs the body in a new process, which prints its own figures. The caller waits for it.
+pid_t start_child(const std::function<void()>& body);
+
 // A thread with a name of up to 15 bytes, joined with the object.
 class Thread {
  public:

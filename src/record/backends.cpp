@@ -3,11 +3,12 @@
 #include <fmt/core.h>
 
 #include "base/error.h"
+#include "record/bpf/backend.h"
 
 namespace dwell {
 
 const std::vector<Backend>& backends() {
-  static const std::vector<Backend> all{};
+  static const std::vector<Backend> all{bpf_backend()};
   return all;
 }
 

@@ -1,0 +1,101 @@
+// SPDX-License-Identifier: MIT OR GPL-2.0-only
+// Which waits get a stack and with what weight, and the budget that widens the period.
+//
+// A wait of a period or more stands for itself. A thread's shorter waits are laid end to end and
+// cut into periods; one random point falls in each, and a wait weighs a period for every point in
+// it. So its chance is proportional to its length, as with independent draws, but a thread's sum
+// is off by less than a period instead of by several per cent.
+#pragma once
+
+#include "record/bpf/kernel/maps.h"
+
+enum { WINDOW = 1000000000 / DW_WINDOWS_PER_SECOND };
+
+// Distances along that line count in fractions of the period, so they survive its widening.
+static __always_inline __u64 distance_of(__u64 duration, __u32 widening) {
+  return duration << (DW_MAX_WIDENING - widening);
+}
+
+static __always_inline void draw_next_point(struct thread* thread) {
+  const __u64 offset = settings.period * bpf_get_prandom_u32() >> (32 - DW_MAX_WIDENING);
+  thread->to_point += thread->after_point + offset;
+  thread->after_point = distance_of(settings.period, 0) - offset;
+}
+
+static __always_inline bool is_long_wait(__u64 duration) {
+  return settings.keep_over && duration >= settings.keep_over;
+}
+
+static __always_inline bool long_waits_have_budget(void) {
+  return shared.window_long_waits < settings.stacks_per_window;
+}
+
+// Whether a wait that has lasted this long is sure to get a stack.
+static __always_inline bool is_due(const struct thread* thread, __u64 duration) {
+  const __u32 widening = shared.widening;
+  if (duration < settings.min_wait) return false;
+  return duration >= settings.period << widening ||
+         distance_of(duration, widening) > thread->to_point ||
+         (is_long_wait(duration) && long_waits_have_budget());
+}
+
+// Counts a stack. Past the window's budget the period doubles at once, and again after each
+// further half budget. CPUs may race here, which costs a doubling too many or too few, briefly.
+static __always_inline void spend_budget(void) {
+  const __u32 widening = shared.widening;
+  if (__sync_fetch_and_add(&shared.window_stacks, 1) < settings.stacks_per_window) return;
+  if (widening >= DW_MAX_WIDENING) return;
+  shared.window_stacks = settings.stacks_per_window / 2;
+  shared.widening = widening + 1;
+  if (widening >= shared.widest) shared.widest = widening + 1;
+}
+
+// Halves a widened period once twice the stacks would fit the budget with room to spare.
+static __always_inline void advance_window(__u64 now) {
+  const __u32 widening = shared.widening;
+  if (elapsed(shared.window_start, now) < WINDOW) return;
+  shared.window_start = now;
+  if (widening > 0 && shared.window_stacks * 5ULL < settings.stacks_per_window * 2ULL) {
+    shared.widening = widening - 1;
+  }
+  shared.window_stacks = 0;
+  shared.window_long_waits = 0;
+}
+
+// The weight of a wait that has ended, or 0 if it gets no stack.
+static __always_inline __u64 weigh_wait(struct thread* thread, __u64 duration) {
+  if (is_long_wait(duration)) {
+    if (long_waits_have_budget()) {
+      __sync_fetch_and_add(&shared.window_long_waits, 1);
+      return duration;
+    }
+  }
+  const __u32 widening = shared.widening;
+  const __u64 period = settings.period << widening;
+  __u64 weight = duration;
+  if (duration < period) {
+    const __u64 distance = distance_of(duration, widening);
+    weight = 0;
+#pragma unroll
+    for (int point = 0; point < 2; ++point) {  // Less than a period holds two at most.
+      if (distance <= thread->to_point) break;
+      weight += period;
+      draw_next_point(thread);
+    }
+    thread->to_point -= distance;
+  }
+  if (weight) {
+    spend_budget();
+  } else if (is_long_wait(duration)) {
+    count_loss(DW_LOSS_KEEP_OVER_BUDGET);
+  }
+  return weight;
+}
+
+// The weight of a CPU sample that stands for `interval`, or 0 if it gets no stack.
+static __always_inline __u64 weigh_tick(__u64 interval) {
+  const __u32 widening = shared.widening;
+  if (widening && (bpf_get_prandom_u32() & ((1U << widening) - 1))) return 0;
+  spend_budget();
+  return interval << widening;
+}

@@ -1,0 +1,118 @@
+#include "record/bpf/mapping_feed.h"
+
+#include <fmt/core.h>
+
+#include <cerrno>
+#include <set>
+
+#include "base/error.h"
+#include "os/procfs.h"
+#include "record/side_band.h"
+
+namespace dwell::bpf {
+namespace {
+
+constexpr std::size_t kRingBytes = 512 << 10;
+
+bool means_gone(int error) { return error == ESRCH || error == ENOENT; }
+
+Error attach_error(Pid pid, int error) {
+  const bool refused = error == EACCES || error == EPERM;
+  return Error(
+      fmt::format("cannot attach to {}: {}", raw(pid),
+                  refused ? "it belongs to another user, or is not dumpable" : errno_text(error)),
+      refused ? fmt::format("sudo dwell record -p {}, or add CAP_SYS_PTRACE", raw(pid))
+              : "raise `ulimit -n` and `ulimit -l`, or record its cgroup with --cgroup");
+}
+
+}  // namespace
+
+MappingFeed::MappingFeed(Sink& sink) : sink_(sink), rings_(side_band_attr(), kRingBytes) {}
+
+void MappingFeed::start(const Target& target) {
+  complete_to_ = monotonic_now();
+  if (target.kind == Target::Kind::machine) {
+    if (const int error = rings_.follow_machine()) {
+      throw Error("cannot follow the machine's mappings: " + errno_text(error),
+                  "sudo dwell record -a");
+    }
+    follows_threads_ = false;
+  } else if (target.kind == Target::Kind::cgroup) {
+    // This fails if a version 1 hierarchy has the perf_event controller.
+    follows_threads_ = rings_.follow_cgroup(target.cgroup) != 0;
+  }
+  for (const Pid pid : target.pids) {
+    processes_.try_emplace(pid);
+    int error = follow_threads(pid);
+    // A command's mappings all come with its exec.
+    if (error == 0 && target.kind != Target::Kind::command) {
+      error = report_mappings(pid, complete_to_, sink_);
+    }
+    if (error != 0 && !means_gone(error)) throw attach_error(pid, error);
+  }
+}
+
+int MappingFeed::follow_threads(Pid pid) {
+  // A thread that starts meanwhile may have inherited nothing, so look again, though not for ever.
+  std::set<Tid> followed;
+  for (int round = 0; round < 3; ++round) {
+    for (const Tid tid : threads_of(pid)) {
+      const int error = followed.insert(tid).second ? rings_.follow_thread(tid) : 0;
+      if (error != 0 && !means_gone(error)) return error;
+    }
+  }
+  return 0;
+}
+
+void MappingFeed::take_on(Pid pid, Nanos ts) {
+  int error = follows_threads_ ? follow_threads(pid) : 0;
+  if (const int read_error = report_mappings(pid, ts, sink_)) error = read_error;
+  if (error == 0 || means_gone(error)) return;
+  sink_.on(Loss{"processes whose mappings could not be read (" + errno_text(error) + ")", 1,
+                "record as root, or add CAP_SYS_PTRACE"});
+}
+
+void MappingFeed::receive(const perf::Record& record) {
+  if (const auto* lost = std::get_if<perf::Lost>(&record.body)) {
+    sink_.on(Loss{"mapping records lost because dwell fell behind", lost->count,
+                  "give dwell more CPU time, as with `nice -n -10`"});
+    records_were_lost_ = true;
+    return;
+  }
+  if (record.pid <= Pid{0}) return;  // Outside our pid namespace, or already reaped.
+  const auto* comm = std::get_if<perf::Comm>(&record.body);
+  if (comm != nullptr && comm->exec) {
+    ++processes_[record.pid].execs_ahead;
+  } else if (!follows_threads_ && !std::holds_alternative<perf::TaskExit>(record.body)) {
+    process_appeared(record.pid, complete_to_);
+  }
+  const auto* fork = std::get_if<perf::TaskFork>(&record.body);
+  if (fork != nullptr && fork->pid != fork->parent_pid) processes_[fork->pid] = {};
+  report_side_band(record, sink_);
+}
+
+void MappingFeed::catch_up(Nanos ts) {
+  if (ts <= complete_to_) return;
+  complete_to_ = rings_.drain([this](const perf::Record& record) { receive(record); });
+  if (!std::exchange(records_were_lost_, false)) return;
+  for (const auto& [pid, process] : processes_) report_mappings(pid, complete_to_, sink_);
+}
+
+void MappingFeed::process_appeared(Pid pid, Nanos ts) {
+  if (processes_.try_emplace(pid).second) take_on(pid, ts);
+}
+
+void MappingFeed::process_execed(Pid pid, Nanos ts) {
+  unsigned& ahead = processes_[pid].execs_ahead;
+  if (ahead > 0) {
+    --ahead;
+    return;
+  }
+  // The kernel takes perf events away from a process that gains privileges in an exec.
+  sink_.on(Exec{ts, pid});
+  take_on(pid, ts);
+}
+
+void MappingFeed::process_ended(Pid pid) { processes_.erase(pid); }
+
+}  // namespace dwell::bpf

@@ -1,0 +1,45 @@
+// Keeps a sink up to date with the targets' mappings: from perf's side-band records where they
+// reach, and from /proc for a process that existed before or slipped out of their sight.
+#pragma once
+
+#include <unordered_map>
+
+#include "model/sink.h"
+#include "record/perf_rings.h"
+#include "record/recorder.h"
+
+namespace dwell::bpf {
+
+class MappingFeed {
+ public:
+  explicit MappingFeed(Sink& sink);
+
+  // Throws Error if a process that was asked for cannot be read.
+  void start(const Target& target);
+
+  // Makes sure that the sink has everything up to `ts`.
+  void catch_up(Nanos ts);
+
+  // What the BPF program saw of a process.
+  void process_appeared(Pid pid, Nanos ts);
+  void process_execed(Pid pid, Nanos ts);
+  void process_ended(Pid pid);
+
+ private:
+  struct Process {
+    unsigned execs_ahead = 0;  // Seen here, and not yet by the BPF program.
+  };
+
+  void take_on(Pid pid, Nanos ts);
+  int follow_threads(Pid pid);
+  void receive(const perf::Record& record);
+
+  Sink& sink_;
+  PerfRings rings_;
+  bool follows_threads_ = true;  // Rather than a cgroup or the machine.
+  std::unordered_map<Pid, Process> processes_;
+  Nanos complete_to_ = 0;
+  bool records_were_lost_ = false;
+};
+
+}  // namespace dwell::bpf

@@ -1,0 +1,197 @@
+#include "record/bpf/program.h"
+
+#include <bpf/bpf.h>
+#include <bpf/btf.h>
+#include <bpf/libbpf.h>
+#include <fcntl.h>
+#include <fmt/core.h>
+#include <sys/epoll.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <cstdio>
+#include <cstdlib>
+#include <string>
+#include <utility>
+
+#include "base/embedded.h"
+#include "base/error.h"
+#include "base/text.h"
+#include "os/machine.h"
+#include "record/perf_rings.h"
+
+DWELL_EMBEDDED(bpf_recorder)
+
+namespace dwell::bpf {
+namespace {
+
+// Some seconds of ordinary stacks at the full budget. It is mapped twice, so it counts twice
+// towards dwell's resident size.
+constexpr std::uint32_t kRingBytes = 16U << 20;
+
+[[noreturn]] void fail(const std::string& action) {
+  throw Error(fmt::format("the kernel refused to {}: {}", action, errno_text(errno)),
+              "Linux 6.1 or later; DWELL_DEBUG=1 shows libbpf's account");
+}
+
+int print_if_asked(libbpf_print_level level, const char* format, va_list arguments) {
+  if (level == LIBBPF_DEBUG || std::getenv("DWELL_DEBUG") == nullptr) return 0;
+  return std::vfprintf(stderr, format, arguments);
+}
+
+bool kernel_has_exit_tracepoint() {
+  const std::unique_ptr<btf, void (*)(btf*)> types(btf__load_vmlinux_btf(), btf__free);
+  if (!types) fail("give its type information");
+  return btf__find_by_name_kind(types.get(), "btf_trace_sched_exit_tp", BTF_KIND_TYPEDEF) > 0;
+}
+
+// The compiler gives the function a suffix, such as .isra.0, that varies from build to build.
+std::string finish_task_switch_symbol() {
+  const std::string symbols = read_file("/proc/kallsyms").value_or("");
+  const std::string_view prefix = " finish_task_switch";
+  for (std::size_t at = 0; (at = symbols.find(prefix, at)) != std::string::npos; ++at) {
+    std::string_view rest = std::string_view(symbols).substr(at);
+    const std::string_view name = take_word(rest);
+    if (name.find(".cold") == std::string_view::npos) return std::string(name);
+  }
+  return std::string(prefix.substr(1));
+}
+
+dw_settings settings_for(const RecordOptions& options) {
+  struct stat pid_namespace {};
+  if (stat("/proc/self/ns/pid", &pid_namespace) != 0) fail("name dwell's pid namespace");
+  return {.period = static_cast<__u64>(options.period()),
+          .min_wait = static_cast<__u64>(options.min_wait),
+          .keep_over = static_cast<__u64>(options.keep_over),
+          .ring_bytes = kRingBytes,
+          .stack_bytes = options.stack_bytes,
+          .stacks_per_window = std::max(1U, options.stack_budget / DW_WINDOWS_PER_SECOND),
+          .pid_namespace = static_cast<__u32>(pid_namespace.st_ino),
+          .cpus = static_cast<__u32>(libbpf_num_possible_cpus())};
+}
+
+}  // namespace
+
+Fd open_cpu_timer(int cpu, Nanos period) {
+  perf_event_attr attr{};
+  attr.size = sizeof attr;
+  attr.type = PERF_TYPE_SOFTWARE;
+  attr.config = PERF_COUNT_SW_CPU_CLOCK;
+  attr.sample_period = period;
+  attr.disabled = 1;
+  return open_perf_event(attr, -1, cpu);
+}
+
+Program::Program(const RecordOptions& options)
+    : object_(nullptr, bpf_object__close), ring_(nullptr, ring_buffer__free) {
+  libbpf_set_print(print_if_asked);
+  const bool has_exit_tracepoint = kernel_has_exit_tracepoint();
+  load(options, has_exit_tracepoint);
+  shared_ = map_shared(map(".data.shared"), DW_PAGE);
+  ring_.reset(ring_buffer__new(map("ring"), deliver, this, nullptr));
+  if (!shared_ || !ring_) fail("map the program's memory");
+
+  if (has_exit_tracepoint) {
+    attach("on_resumed");
+  } else {
+    const std::string symbol = finish_task_switch_symbol();
+    keep(bpf_program__attach_kprobe(program("on_finish_task_switch"), false, symbol.c_str()),
+         "a kprobe on finish_task_switch");
+  }
+  for (const char* name : {"on_switch", "on_waking", "on_new_task", "on_exec", "on_exit"}) {
+    attach(name);
+  }
+  for (const int cpu : online_cpus()) {
+    const Fd timer = open_cpu_timer(cpu, options.period());
+    if (!timer) fail(fmt::format("start a timer on CPU {}", cpu));
+    const int links_own = fcntl(timer.get(), F_DUPFD_CLOEXEC, 0);  // The link closes it.
+    keep(bpf_program__attach_perf_event(program("on_tick"), links_own), "on_tick");
+  }
+}
+
+Program::~Program() = default;
+
+void Program::load(const RecordOptions& options, bool has_exit_tracepoint) {
+  const std::string_view image = embedded_bpf_recorder();
+  bpf_object_open_opts open_options{.sz = sizeof open_options, .object_name = "dwell"};
+  object_.reset(bpf_object__open_mem(image.data(), image.size(), &open_options));
+  DWELL_CHECK(object_ != nullptr);
+  bpf_program__set_autoload(program(has_exit_tracepoint ? "on_finish_task_switch" : "on_resumed"),
+                            false);
+
+  const auto find = [&](const char* name) {
+    return bpf_object__find_map_by_name(object_.get(), name);
+  };
+  const dw_settings settings = settings_for(options);
+  DWELL_CHECK(bpf_map__set_initial_value(find(".rodata.settings"), &settings, sizeof settings) ==
+              0);
+  bpf_map__set_max_entries(find("ring"), kRingBytes);
+  bpf_map__set_max_entries(find("staging"), settings.cpus * DW_SLOTS_PER_CPU + 1);
+  // The verifier cannot see that the last page of a copy is a partial one.
+  bpf_map__set_value_size(find("staging"),
+                          static_cast<__u32>(sizeof(dw_stack)) + options.stack_bytes + DW_PAGE);
+  if (bpf_object__load(object_.get()) != 0) fail("load the BPF program");
+}
+
+bpf_program* Program::program(const char* name) const {
+  bpf_program* found = bpf_object__find_program_by_name(object_.get(), name);
+  DWELL_CHECK(found != nullptr);
+  return found;
+}
+
+int Program::map(const char* name) const {
+  return bpf_object__find_map_fd_by_name(object_.get(), name);
+}
+
+void Program::attach(const char* name) { keep(bpf_program__attach(program(name)), name); }
+
+void Program::keep(bpf_link* link, const char* name) {
+  if (link == nullptr) fail(fmt::format("attach {}", name));
+  links_.emplace_back(link, bpf_link__destroy);
+}
+
+volatile dw_shared& Program::shared() const { return *reinterpret_cast<dw_shared*>(shared_.get()); }
+
+void Program::want_process(Pid pid) {
+  if (bpf_map_update_elem(map("wanted"), &pid, &pid, BPF_ANY) != 0) fail("note a target");
+}
+
+void Program::watch_cgroup_members() { attach("on_switch_in_cgroup"); }
+void Program::adopt_existing() { iterate("adopt_existing"); }
+void Program::close_remaining() { iterate("close_remaining"); }
+
+void Program::iterate(const char* name) {
+  const Link link(bpf_program__attach_iter(program(name), nullptr), bpf_link__destroy);
+  const Fd iterator(link ? bpf_iter_create(bpf_link__fd(link.get())) : -1);
+  if (!iterator) fail("list its tasks");
+  // The iterator prints nothing; the kernel pauses a silent one after a million tasks.
+  while (!read_all(iterator.get())) {
+    if (errno != EAGAIN) fail("list its tasks");
+  }
+}
+
+void Program::wait(Nanos limit) const {
+  epoll_event event{};
+  epoll_wait(ring_buffer__epoll_fd(ring_.get()), &event, 1, static_cast<int>(limit / kMillisecond));
+}
+
+void Program::read(const std::function<void(Bytes)>& receive, Nanos deadline) {
+  receive_ = &receive;
+  deadline_ = deadline;
+  ring_buffer__consume(ring_.get());
+  if (failure_) std::rethrow_exception(std::exchange(failure_, nullptr));
+}
+
+int Program::deliver(void* self, void* data, std::size_t size) {
+  Program& program = *static_cast<Program*>(self);
+  try {
+    (*program.receive_)(Bytes(static_cast<const std::byte*>(data), size));
+  } catch (...) {
+    program.failure_ = std::current_exception();  // It must not unwind through libbpf.
+    return -1;
+  }
+  return monotonic_now() < program.deadline_ ? 0 : -1;
+}
+
+}  // namespace dwell::bpf

@@ -1,0 +1,179 @@
+#include "record/bpf/translator.h"
+
+#include <array>
+#include <cstring>
+#include <utility>
+
+#include "model/frame_names.h"
+
+namespace dwell::bpf {
+namespace {
+
+static_assert(DW_STATES == kStates.size() && DW_STOPPED == static_cast<int>(State::stopped));
+
+template <class Record>
+const Record& view_as(Bytes bytes) {
+  return *reinterpret_cast<const Record*>(bytes.data());
+}
+
+Nanos nanos(std::uint64_t value) { return static_cast<Nanos>(value); }
+Pid pid_of(const dw_header& header) { return static_cast<Pid>(header.pid); }
+Tid tid_of(const dw_header& header) { return static_cast<Tid>(header.tid); }
+
+bool is_32_bit(const dw_registers& saved) {
+  constexpr std::uint16_t kUser32CodeSegment = 0x23;
+  return static_cast<std::uint16_t>(saved.cs) == kUser32CodeSegment;
+}
+
+Registers registers_of(const dw_registers& saved) {
+  const std::array<std::uint64_t, kRegisterCount> in_dwarf_order{
+      saved.ax,  saved.dx,  saved.cx,  saved.bx,  saved.si,  saved.di,
+      saved.bp,  saved.sp,  saved.r8,  saved.r9,  saved.r10, saved.r11,
+      saved.r12, saved.r13, saved.r14, saved.r15, saved.ip};
+  Registers registers;
+  for (unsigned reg = 0; reg < kRegisterCount; ++reg) {
+    registers.set(static_cast<Reg>(reg), in_dwarf_order[reg]);
+  }
+  return registers;
+}
+
+RawStack stack_of(Bytes bytes) {
+  const auto& record = view_as<dw_stack>(bytes);
+  RawStack stack{.ts = nanos(record.header.ts)};
+  if ((record.header.flags & DW_NO_STACK) != 0) {
+    stack.placeholder = frame_names::kNoStack;
+    return stack;
+  }
+  stack.kernel_addresses = {reinterpret_cast<const std::uint64_t*>(record.kernel),
+                            record.kernel_depth};
+  if (record.header.pid == 0) {
+    stack.placeholder = frame_names::kOther;
+  } else if ((record.header.flags & DW_HAS_USER) != 0) {
+    stack.registers = registers_of(record.registers);
+    // The unwinder would misread a 32-bit stack; without bytes it is marked as cut.
+    if (!is_32_bit(record.registers)) stack.user_bytes = bytes.subspan(sizeof record);
+  }
+  return stack;
+}
+
+std::optional<Syscall> syscall_of(const dw_stack& record) {
+  const dw_registers& saved = record.registers;
+  // It is -1 if an interrupt or a fault brought the thread into the kernel.
+  const auto number = static_cast<std::int32_t>(saved.orig_ax);
+  if ((record.header.flags & (DW_HAS_USER | DW_NO_STACK)) != DW_HAS_USER || number < 0) {
+    return std::nullopt;
+  }
+  return is_32_bit(saved) ? Syscall{SyscallAbi::x86, number, saved.bx}
+                          : Syscall{SyscallAbi::x86_64, number, saved.di};
+}
+
+Waker waker_of(Bytes bytes) {
+  const auto& header = view_as<dw_header>(bytes);
+  Waker waker{.stack = stack_of(bytes)};
+  if (header.pid != 0) {
+    waker.pid = pid_of(header);
+    waker.tid = tid_of(header);
+  }
+  return waker;
+}
+
+}  // namespace
+
+void Translator::receive(Bytes bytes) {
+  const auto& header = view_as<dw_header>(bytes);
+  mappings_.catch_up(nanos(header.ts));
+  Thread* thread = header.pid != 0 ? thread_for(header) : nullptr;
+  if (header.type == DW_WAKER) {
+    const auto sleeper = threads_.find(static_cast<Tid>(view_as<dw_stack>(bytes).wait.tid));
+    if (sleeper != threads_.end()) sleeper->second.waker.assign(bytes.begin(), bytes.end());
+  } else if (thread == nullptr) {
+    return;
+  } else if (header.type == DW_TOTALS) {
+    on_totals(view_as<dw_totals>(bytes), *thread);
+  } else if (header.type == DW_WAIT) {
+    on_wait(bytes, *thread);
+  } else {
+    sink_.on(Sample{.ts = nanos(header.ts),
+                    .weight = nanos(view_as<dw_stack>(bytes).wait.weight),
+                    .tid = tid_of(header),
+                    .stack = stack_of(bytes)});
+  }
+}
+
+// Null for the last words of a thread whose tid another has taken over.
+Translator::Thread* Translator::thread_for(const dw_header& header) {
+  const std::string_view name(header.name, strnlen(header.name, sizeof header.name));
+  const auto [entry, is_new] = threads_.try_emplace(tid_of(header));
+  Thread& thread = entry->second;
+  if (header.born < thread.born) return nullptr;
+  if (header.born > thread.born) {
+    const Pid pid = pid_of(header);
+    ++threads_in_process_[pid];
+    if (!is_new) leave_process(thread.pid);
+    thread = {pid, header.born, std::string(name), nanos(header.born)};
+    mappings_.process_appeared(pid, nanos(header.born));
+    sink_.on(ThreadStart{nanos(header.born), pid, tid_of(header), name});
+  } else if (name != thread.name) {
+    thread.name = name;
+    sink_.on(ThreadName{tid_of(header), name});
+  }
+  return &thread;
+}
+
+void Translator::leave_process(Pid pid) {
+  if (--threads_in_process_[pid] > 0) return;
+  threads_in_process_.erase(pid);
+  mappings_.process_ended(pid);
+}
+
+void Translator::on_totals(const dw_totals& record, Thread& thread) {
+  const dw_header& header = record.header;
+  const Tid tid = tid_of(header);
+  const auto report_since_last = [&](std::uint64_t ns, State state, std::string_view frame) {
+    if (ns == 0) return;
+    sink_.on(Sample{thread.reported_to, nanos(ns), tid, state, {.placeholder = frame}});
+  };
+  ThreadTimes times{.ts = nanos(header.ts), .tid = tid, .last = (header.flags & DW_LAST) != 0};
+  for (std::size_t i = 0; i < DW_STATES; ++i) {
+    times.totals[kStates[i]] = nanos(record.times.in_state[i]);
+    report_since_last(record.times.in_short_waits[i] - thread.reported.in_short_waits[i],
+                      kStates[i], frame_names::kShortWaits);
+  }
+  report_since_last(record.times.lost - thread.reported.lost, State::unknown, frame_names::kLost);
+  thread.reported = record.times;
+  thread.reported_to = times.ts;
+  sink_.on(times);
+
+  const bool execed = (header.flags & DW_EXEC) != 0;
+  if (!times.last) {
+    if (execed) mappings_.process_execed(thread.pid, times.ts);
+    return;
+  }
+  if (execed) {
+    --threads_in_process_[thread.pid];  // The process goes on, with this as its main thread.
+  } else {
+    leave_process(thread.pid);
+  }
+  threads_.erase(tid);
+}
+
+void Translator::on_wait(Bytes bytes, Thread& thread) {
+  const auto& record = view_as<dw_stack>(bytes);
+  Wait wait{.ts = nanos(record.wait.start),
+            .dur = nanos(record.wait.duration),
+            .weight = nanos(record.wait.weight),
+            .tid = tid_of(record.header),
+            .state = kStates.at(record.wait.state),
+            .runqueue_ns = nanos(record.wait.runqueue),
+            .throttled_ns = nanos(record.wait.throttled),
+            .syscall = syscall_of(record),
+            .ended = (record.header.flags & DW_OPEN) == 0,
+            .stack = stack_of(bytes)};
+  const std::vector<std::byte> waker = std::exchange(thread.waker, {});
+  if (!waker.empty() && view_as<dw_stack>(waker).wait.start == record.wait.start) {
+    wait.waker = waker_of(waker);
+  }
+  sink_.on(wait);
+}
+
+}  // namespace dwell::bpf

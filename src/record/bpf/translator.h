@@ -1,0 +1,45 @@
+// Turns the BPF program's records into events.
+#pragma once
+
+#include <string>
+#include <unordered_map>
+#include <vector>
+
+#include "model/sink.h"
+#include "record/bpf/mapping_feed.h"
+#include "record/bpf/records.h"
+
+namespace dwell::bpf {
+
+class Translator {
+ public:
+  Translator(Sink& sink, MappingFeed& mappings) : sink_(sink), mappings_(mappings) {}
+
+  // `bytes` is one record, aligned as in the ring.
+  void receive(Bytes bytes);
+
+  // Those whose last totals have not come.
+  std::size_t open_threads() const { return threads_.size(); }
+
+ private:
+  struct Thread {
+    Pid pid{};
+    std::uint64_t born = 0;
+    std::string name;
+    Nanos reported_to = 0;
+    dw_times reported{};
+    std::vector<std::byte> waker;  // The record of who ended its current wait.
+  };
+
+  Thread* thread_for(const dw_header& header);
+  void leave_process(Pid pid);
+  void on_totals(const dw_totals& record, Thread& thread);
+  void on_wait(Bytes bytes, Thread& thread);
+
+  Sink& sink_;
+  MappingFeed& mappings_;
+  std::unordered_map<Tid, Thread> threads_;
+  std::unordered_map<Pid, std::size_t> threads_in_process_;
+};
+
+}  // namespace dwell::bpf

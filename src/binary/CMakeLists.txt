@@ -1,2 +1,2 @@
-dwell_library(binary USES base os PkgConfig::libelf PkgConfig::libdw PkgConfig::libdebuginfod
-                  PkgConfig::liblzma PkgConfig::libzstd PkgConfig::zlib)
+dwell_library(binary USES base os PkgConfig::libelf PkgConfig::libdw PkgConfig::liblzma
+                          PkgConfig::libzstd PkgConfig::zlib ${CMAKE_DL_LIBS})

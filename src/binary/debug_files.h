@@ -27,4 +27,13 @@ struct ModuleOrigin {
 std::unique_ptr<ElfFile> find_debug_file(const ModuleOrigin& origin, const ElfFile* binary,
                                          const DebugSearch& search);
 
+// The file into which dwz moved the shared part of `debug_file`. Null if it needs none, and null
+// with a warning if it cannot be found.
+std::unique_ptr<ElfFile> find_supplementary_file(const ModuleOrigin& origin,
+                                                 const ElfFile& debug_file,
+                                                 const DebugSearch& search);
+
+// The symbols that `binary` carries in .gnu_debugdata, or null.
+std::unique_ptr<ElfFile> open_mini_debug_info(const ElfFile& binary);
+
 }  // namespace dwell

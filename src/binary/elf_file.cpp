@@ -30,13 +30,30 @@ struct StoredSection {
   std::unique_ptr<SectionBuffer> buffer;
 };
 
+using ElfHandle = std::unique_ptr<Elf, decltype(&elf_end)>;
+
+ElfHandle begin_reading(const Fd& fd) {
+  static const unsigned version = elf_version(EV_CURRENT);
+  DWELL_CHECK(version != EV_NONE);
+  return {elf_begin(fd.get(), ELF_C_READ, nullptr), elf_end};
+}
+
+std::string build_id_in(Elf* elf) {
+  const void* id = nullptr;
+  const ssize_t size = elf_kind(elf) == ELF_K_ELF ? dwelf_elf_gnu_build_id(elf, &id) : 0;
+  if (size <= 0) return {};
+  return to_hex({static_cast<const std::byte*>(id), static_cast<std::size_t>(size)});
+}
+
 }  // namespace
+
+std::string build_id_of(const Fd& file) { return build_id_in(begin_reading(file).get()); }
 
 struct ElfFile::Impl {
   Fd fd;
   std::string name;
   std::uint64_t file_size = 0;
-  std::unique_ptr<Elf, decltype(&elf_end)> elf{nullptr, elf_end};
+  ElfHandle elf{nullptr, elf_end};
   GElf_Ehdr header{};
   std::string build_id;
   std::vector<GElf_Phdr> segments;
@@ -144,26 +161,20 @@ ElfFile::ElfFile(std::unique_ptr<Impl> impl) : impl_(std::move(impl)) {}
 ElfFile::~ElfFile() = default;
 
 std::unique_ptr<ElfFile> ElfFile::open(Fd fd, std::string name) {
-  static const unsigned version = elf_version(EV_CURRENT);
-  DWELL_CHECK(version != EV_NONE);
   struct stat status {};
   if (fstat(fd.get(), &status) != 0) throw Error("cannot read " + name + ": " + errno_text(errno));
   auto impl = std::make_unique<Impl>();
   impl->fd = std::move(fd);
   impl->name = std::move(name);
   impl->file_size = status.st_size;
-  impl->elf.reset(elf_begin(impl->fd.get(), ELF_C_READ, nullptr));
+  impl->elf = begin_reading(impl->fd);
   if (elf_kind(impl->elf.get()) != ELF_K_ELF ||
       gelf_getehdr(impl->elf.get(), &impl->header) == nullptr) {
     throw Error(impl->name + " is not an ELF file");
   }
   if (!impl->read_segments()) throw Error(impl->name + " has damaged program headers");
   const bool sound = impl->read_sections();
-  const void* id = nullptr;
-  const ssize_t id_size = dwelf_elf_gnu_build_id(impl->elf.get(), &id);
-  if (id_size > 0) {
-    impl->build_id = to_hex({static_cast<const std::byte*>(id), static_cast<std::size_t>(id_size)});
-  }
+  impl->build_id = build_id_in(impl->elf.get());
   std::unique_ptr<ElfFile> file(new ElfFile(std::move(impl)));
   // Without section headers the file still serves to unwind.
   if (!sound) file->report_damage();
@@ -194,6 +205,12 @@ bool ElfFile::is_x86_64() const {
 }
 
 bool ElfFile::has_section(std::string_view name) const { return impl_->sections.contains(name); }
+
+std::optional<FileAddress> ElfFile::address_of_section(std::string_view name) const {
+  const auto found = impl_->sections.find(name);
+  if (found == impl_->sections.end()) return std::nullopt;
+  return FileAddress{found->second.header.sh_addr};
+}
 
 std::optional<ElfFile::Section> ElfFile::section(std::string_view name) const {
   const auto found = impl_->sections.find(name);
@@ -263,6 +280,11 @@ void ElfFile::release_pages() const {
   for (const auto& entry : impl_->sections) {
     if (entry.second.buffer) entry.second.buffer->release_pages();
   }
+}
+
+void ElfFile::close_descriptor() {
+  elf_cntl(handle(), ELF_C_FDDONE);
+  impl_->fd = Fd();
 }
 
 void ElfFile::report_damage() const {

@@ -38,8 +38,9 @@ class ElfFile {
   // Nothing if the section is absent, damaged or has no bytes in this file. Damage is reported.
   // A .zdebug_ section answers to its .debug_ name.
   std::optional<Section> section(std::string_view name) const;
-  // Whether the file holds the section, without reading it.
+  // These two do not read the section.
   bool has_section(std::string_view name) const;
+  std::optional<FileAddress> address_of_section(std::string_view name) const;
   // .eh_frame, found through the program headers if the section headers were removed.
   std::optional<Section> eh_frame() const;
 
@@ -52,6 +53,8 @@ class ElfFile {
   std::uint32_t checksum() const;
   // Lets go of the resident pages of large sections. Their bytes stay valid.
   void release_pages() const;
+  // Frees the descriptor. Only the sections that were already read can be had afterwards.
+  void close_descriptor();
   // Warns that the file is damaged: once, however many readers find a fault in it.
   void report_damage() const;
 
@@ -62,5 +65,8 @@ class ElfFile {
   explicit ElfFile(std::unique_ptr<Impl> impl);
   std::unique_ptr<Impl> impl_;
 };
+
+// In hex; empty for any file without one. Reads little and never complains.
+std::string build_id_of(const Fd& file);
 
 }  // namespace dwell

@@ -1,0 +1,146 @@
+#include "binary/debuginfod.h"
+
+#include <dlfcn.h>
+#include <elfutils/debuginfod.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include <cerrno>
+#include <cstdlib>
+#include <memory>
+#include <mutex>
+
+#include "base/error.h"
+#include "base/fd.h"
+#include "base/messages.h"
+#include "base/text.h"
+#include "base/time.h"
+
+namespace dwell {
+namespace {
+
+// The library's own default is three tries of 90 seconds, for every file.
+constexpr int kDefaultTimeoutSeconds = 10;
+
+std::string environment(const char* name) {
+  const char* value = std::getenv(name);
+  return value != nullptr ? value : "";
+}
+
+// Loaded on first use: it brings in thirty libraries, which would slow the start of every command.
+struct Library {
+  void* handle = dlopen(DEBUGINFOD_SONAME, RTLD_NOW);
+
+  template <class Function>
+  Function* find(const char* name) const {
+    return handle != nullptr ? reinterpret_cast<Function*>(dlsym(handle, name)) : nullptr;
+  }
+
+  decltype(&debuginfod_begin) begin = find<decltype(debuginfod_begin)>("debuginfod_begin");
+  decltype(&debuginfod_set_progressfn) set_progress =
+      find<decltype(debuginfod_set_progressfn)>("debuginfod_set_progressfn");
+  decltype(&debuginfod_find_debuginfo) fetch =
+      find<decltype(debuginfod_find_debuginfo)>("debuginfod_find_debuginfo");
+  decltype(&debuginfod_end) end = find<decltype(debuginfod_end)>("debuginfod_end");
+};
+
+struct Transfer {
+  std::string label;
+  Nanos timeout = 0;
+  Nanos last_news = 0;
+  long received = 0;
+  bool timed_out = false;
+};
+
+std::mutex mutex;  // Guards the two below, and keeps two threads from fetching one file.
+Transfer transfer;
+bool gave_up = false;
+
+int on_progress(debuginfod_client* /*client*/, long done, long total) {
+  // Until a server answers, `done` only counts calls and there is no total.
+  constexpr long kMoreThanCalls = 1 << 16;
+  if (total <= 0 && done < kMoreThanCalls) {
+    show_progress("asking debuginfod for " + transfer.label);
+  } else if (done != transfer.received) {
+    transfer.received = done;
+    transfer.last_news = monotonic_now();
+    show_progress("downloading debug information for " + transfer.label + ": " +
+                  format_bytes(done) + (total > 0 ? " of " + format_bytes(total) : ""));
+  }
+  transfer.timed_out =
+      transfer.timeout > 0 && monotonic_now() - transfer.last_news > transfer.timeout;
+  return transfer.timed_out ? 1 : 0;
+}
+
+// The library cannot be asked for its cache alone. Should its layout change, this finds nothing.
+std::string cache_path(const std::string& build_id) {
+  std::string folder = environment(DEBUGINFOD_CACHE_PATH_ENV_VAR);
+  if (folder.empty()) {
+    const std::string caches = environment("XDG_CACHE_HOME");
+    folder = (caches.empty() ? environment("HOME") + "/.cache" : caches) + "/debuginfod_client";
+  }
+  return folder + "/" + build_id + "/debuginfo";
+}
+
+// An empty file in the cache stands for "no server has it". Nothing if there is no entry.
+std::optional<off_t> cached_size(const std::string& build_id) {
+  struct stat status {};
+  if (stat(cache_path(build_id).c_str(), &status) != 0) return std::nullopt;
+  return status.st_size;
+}
+
+void note_failure(int error, const std::string& build_id, Nanos took) {
+  if (transfer.timed_out) {
+    // elfutils before 0.189 remembers a cancelled query as a missing file.
+    if (cached_size(build_id) == 0) unlink(cache_path(build_id).c_str());
+    error = ETIME;
+  }
+  if (error == ENOENT) return;
+  // A quick refusal costs nothing, and another server of the list may have the next file.
+  gave_up = error == ETIME || took > 2 * kSecond;
+  if (error == ETIME) {
+    warn("debuginfod timed out, so no more debug files are downloaded",
+         "check DEBUGINFOD_URLS, or raise DEBUGINFOD_TIMEOUT (in seconds)");
+  } else {
+    warn("cannot download debug files with debuginfod: " + errno_text(error),
+         "check DEBUGINFOD_URLS, or unset it");
+  }
+}
+
+}  // namespace
+
+std::optional<std::string> fetch_debug_file(const std::string& build_id, const std::string& label) {
+  if (trim(environment(DEBUGINFOD_URLS_ENV_VAR)).empty()) return std::nullopt;
+  const std::lock_guard lock(mutex);
+  if (gave_up) {
+    return cached_size(build_id) > 0 ? std::optional(cache_path(build_id)) : std::nullopt;
+  }
+  static const Library library;
+  if (library.fetch == nullptr) {
+    warn("DEBUGINFOD_URLS is set, but " DEBUGINFOD_SONAME " cannot be loaded",
+         "install libdebuginfod1");
+    return std::nullopt;
+  }
+  // One client for the life of the program keeps its connections open.
+  static const std::unique_ptr<debuginfod_client, decltype(&debuginfod_end)> client(library.begin(),
+                                                                                    library.end);
+  if (!client) return std::nullopt;
+  const int seconds =
+      parse_integer<int>(environment(DEBUGINFOD_TIMEOUT_ENV_VAR)).value_or(kDefaultTimeoutSeconds);
+  const Nanos start = monotonic_now();
+  transfer = {.label = label, .timeout = seconds * kSecond, .last_news = start};
+  library.set_progress(client.get(), on_progress);
+  char* path = nullptr;
+  const int result = library.fetch(
+      client.get(), reinterpret_cast<const unsigned char*>(build_id.c_str()), 0, &path);
+  show_progress("");
+  if (result < 0) {
+    note_failure(-result, build_id, monotonic_now() - start);
+    return std::nullopt;
+  }
+  const Fd file(result);
+  const std::unique_ptr<char, decltype(&std::free)> owner(path, std::free);
+  return path;
+}
+
+}  // namespace dwell

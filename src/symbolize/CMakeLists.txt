@@ -1,0 +1,1 @@
+dwell_library(symbolize USES binary ${IBERTY_LIBRARY})

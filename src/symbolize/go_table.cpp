@@ -1,0 +1,97 @@
+// The layout is that of pcHeader, functab and _func in Go's runtime package.
+#include "symbolize/go_table.h"
+
+namespace dwell {
+namespace {
+
+constexpr std::uint32_t kGo118 = 0xfffffff0;
+constexpr std::uint32_t kGo120 = 0xfffffff1;
+
+ByteCursor cursor_at(Bytes bytes, std::uint64_t offset) {
+  ByteCursor cursor(bytes);
+  cursor.take(offset);
+  return cursor;
+}
+
+std::uint32_t word_at(Bytes bytes, std::uint64_t index) {
+  return cursor_at(bytes, index * 4).read<std::uint32_t>();
+}
+
+}  // namespace
+
+std::optional<GoTable> GoTable::read(const ElfFile& file) {
+  auto section = file.section(".gopclntab");
+  if (!section) section = file.section(".data.rel.ro.gopclntab");
+  if (!section) return std::nullopt;
+  ByteCursor header(section->bytes);
+  const auto magic = header.read<std::uint32_t>();
+  if (magic != kGo118 && magic != kGo120) return std::nullopt;
+  header.take(2);
+  GoTable table;
+  table.instruction_size_ = header.read<std::uint8_t>();
+  const bool wide = header.read<std::uint8_t>() == 8;
+  const auto word = [&]() -> std::uint64_t {
+    return wide ? header.read<std::uint64_t>() : header.read<std::uint32_t>();
+  };
+  table.function_count_ = word();
+  word();  // The number of files.
+  table.text_start_ = word();
+  for (Bytes* part : {&table.function_names_, &table.unit_files_, &table.file_names_,
+                      &table.value_tables_, &table.functions_}) {
+    ByteCursor rest = cursor_at(section->bytes, word());
+    *part = rest.take(rest.remaining());
+  }
+  if (!header.ok() || table.function_count_ >= table.functions_.size() / 8) {
+    file.report_damage();
+    return std::nullopt;
+  }
+  // Left for the loader to fill in. Go's code starts the section unless C's was linked in first.
+  if (table.text_start_ == 0) {
+    const auto text = file.address_of_section(".text");
+    if (!text || file.has_section(".init")) return std::nullopt;
+    table.text_start_ = raw(*text);
+  }
+  return table;
+}
+
+// A table is a run of pairs: a change of the value, and for how many instructions it then holds.
+std::optional<std::uint32_t> GoTable::value_at(std::uint32_t table, std::uint64_t distance) const {
+  if (table == 0) return std::nullopt;
+  ByteCursor cursor = cursor_at(value_tables_, table);
+  std::uint32_t value = UINT32_MAX;
+  for (std::uint64_t covered = 0; covered <= distance;) {
+    const auto zigzag = static_cast<std::uint32_t>(cursor.uleb128());
+    if (!cursor.ok() || (zigzag == 0 && covered != 0)) return std::nullopt;
+    value += (zigzag & 1) != 0 ? ~(zigzag >> 1) : zigzag >> 1;
+    covered += cursor.uleb128() * instruction_size_;
+  }
+  return value;
+}
+
+std::optional<SourceFrame> GoTable::frame_at(FileAddress address) const {
+  // Pairs of a function's start and its record's offset, then the end of the last function.
+  const std::uint64_t target = raw(address) - text_start_;
+  std::uint64_t low = 0;
+  std::uint64_t high = function_count_;
+  if (target < word_at(functions_, 0) || target >= word_at(functions_, 2 * high)) {
+    return std::nullopt;
+  }
+  while (high - low > 1) {
+    const std::uint64_t middle = low + (high - low) / 2;
+    (word_at(functions_, 2 * middle) <= target ? low : high) = middle;
+  }
+  enum Field { kName = 1, kFileTable = 5, kLineTable = 6, kUnit = 8, kFields };
+  const Bytes record = cursor_at(functions_, word_at(functions_, 2 * low + 1)).take(4 * kFields);
+  if (record.empty()) return std::nullopt;
+  SourceFrame frame{std::string(cursor_at(function_names_, word_at(record, kName)).c_string())};
+  if (frame.function.empty()) return std::nullopt;
+  const std::uint64_t distance = target - word_at(functions_, 2 * low);
+  if (const auto file = value_at(word_at(record, kFileTable), distance)) {
+    const std::uint32_t name = word_at(unit_files_, std::uint64_t{word_at(record, kUnit)} + *file);
+    frame.file = cursor_at(file_names_, name).c_string();
+    frame.line = value_at(word_at(record, kLineTable), distance).value_or(0);
+  }
+  return frame;
+}
+
+}  // namespace dwell

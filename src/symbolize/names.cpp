@@ -1,0 +1,85 @@
+#include "symbolize/names.h"
+
+// Or libiberty.h declares a basename() that clashes with the C library's.
+#define HAVE_DECL_BASENAME 1
+#include <libiberty/demangle.h>
+
+#include <algorithm>
+#include <array>
+#include <cstdlib>
+#include <memory>
+
+namespace dwell {
+namespace {
+
+// A list, rather than everything after a dot, since Go, OCaml and OpenMP have dots in their names.
+constexpr std::array<std::string_view, 12> kCloneMarks{
+    ".cold",       ".part", ".isra",   ".constprop",   ".lto_priv", ".clone",
+    ".localalias", ".llvm", ".__uniq", ".specialized", ".__part",   ".abi0"};
+
+std::string_view without_number(std::string_view name) {
+  const std::size_t dot = name.find_last_not_of("0123456789");
+  const bool numbered = dot != std::string_view::npos && name[dot] == '.' && dot + 1 < name.size();
+  return numbered ? name.substr(0, dot) : name;
+}
+
+std::string demangle(const std::string& symbol) {
+  // By default libiberty refuses names over 1 KB, for the sake of small stacks.
+  constexpr std::size_t kLongestSafeName = 4096;
+  using Text = std::unique_ptr<char, decltype(&std::free)>;
+  // Rust first: its legacy names are also valid C++ names.
+  Text text(rust_demangle(symbol.c_str(), DMGL_NO_OPTS), std::free);
+  const int options = symbol.size() <= kLongestSafeName ? DMGL_NO_RECURSE_LIMIT : DMGL_NO_OPTS;
+  if (!text) text.reset(cplus_demangle_v3(symbol.c_str(), options));
+  return text ? text.get() : symbol;
+}
+
+void erase_abi_tags(std::string& name) {
+  for (std::size_t tag = name.find("[abi:"); tag != std::string::npos; tag = name.find("[abi:")) {
+    name.erase(tag, std::min(name.find(']', tag), name.size()) + 1 - tag);
+  }
+}
+
+// The demangler keeps the parameters of a thunk's target.
+void erase_parameters(std::string& name) {
+  int depth = 0;
+  for (std::size_t i = name.rfind(')') + 1; i-- > 0;) {
+    if (name[i] == ')') ++depth;
+    if (name[i] == '(' && --depth == 0) return name.resize(i);
+  }
+}
+
+}  // namespace
+
+std::string_view without_clone_suffix(std::string_view symbol) {
+  for (;;) {
+    const std::string_view stem = without_number(symbol);
+    const std::size_t dot = stem.rfind('.');
+    if (dot == std::string_view::npos || dot == 0 ||
+        std::find(kCloneMarks.begin(), kCloneMarks.end(), stem.substr(dot)) == kCloneMarks.end()) {
+      return symbol;
+    }
+    symbol = stem.substr(0, dot);
+  }
+}
+
+bool is_mangled(std::string_view symbol) {
+  return symbol.starts_with("_Z") || symbol.starts_with("_R");
+}
+
+std::string bare_name(std::string_view symbol) {
+  symbol = without_clone_suffix(symbol.substr(0, symbol.find('@', 1)));
+  // glibc calls its own functions through hidden aliases with this prefix.
+  if (symbol.starts_with("__GI_")) symbol.remove_prefix(5);
+  if (!is_mangled(symbol)) {
+    // GCC numbers what is local to a function: "lock.0".
+    const std::string_view stem = without_number(symbol);
+    return std::string(stem.find('.') == std::string_view::npos ? stem : symbol);
+  }
+  std::string name = demangle(std::string(symbol));
+  erase_abi_tags(name);
+  if (name.find("thunk to ") != std::string::npos) erase_parameters(name);
+  return name;
+}
+
+}  // namespace dwell

@@ -14,6 +14,7 @@ namespace dwell {
 class Recording {
  public:
   // Throws Error if the file is missing, no recording, cut, newer, or still being written.
+  // Warns if its recorder did not finish it.
   explicit Recording(const std::string& path);
   Recording(Recording&& other) noexcept;
   ~Recording();
@@ -22,8 +23,15 @@ class Recording {
 
   // The tables of schema.sql and the views of views.sql go by their bare names. Several statements
   // may be given if there are no parameters; the last one answers. Callers may create views, macros
-  // and tables of their own, which live in memory. Throws Error.
+  // and tables of their own, which live in memory. The file's own tables are also
+  // recording.main.NAME. Throws Error.
   Result query(const std::string& sql, const std::vector<Parameter>& parameters = {}) const;
+
+  // Runs each statement in turn, and passes on the answers of those that have rows to give.
+  void stream(const std::string& sql, ResultSink& sink) const;
+
+  // Makes the query that is running throw. A signal handler may call it.
+  void interrupt() const;
 
   std::optional<std::string> meta(const std::string& key) const;
 

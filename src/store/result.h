@@ -9,6 +9,8 @@
 #include <variant>
 #include <vector>
 
+#include "store/value.h"
+
 namespace dwell {
 
 // A value for a query's $1, $2 and so on. Users' text goes into a query only this way.
@@ -34,9 +36,19 @@ class Result {
   std::string_view text(std::size_t row, std::size_t column) const;
   std::vector<std::string_view> texts(std::size_t row, std::size_t column) const;
   std::vector<std::int64_t> integers(std::size_t row, std::size_t column) const;
+  Value value(std::size_t row, std::size_t column) const;  // Any type.
 
  private:
   std::unique_ptr<Impl> impl_;
+};
+
+// Receives answers in pieces, as they are computed.
+class ResultSink {
+ public:
+  virtual ~ResultSink() = default;
+  virtual void begin(const Result& columns) = 0;
+  virtual void add(const Result& rows) = 0;
+  virtual void end() = 0;
 };
 
 }  // namespace dwell

@@ -1,0 +1,178 @@
+#include "store/recording.h"
+
+#include <fmt/core.h>
+#include <sys/stat.h>
+
+#include <cerrno>
+#include <set>
+
+#include "base/fd.h"
+#include "base/messages.h"
+#include "base/text.h"
+#include "store/database.h"
+#include "store/file_checks.h"
+#include "store/schema.h"
+
+namespace dwell {
+namespace {
+
+constexpr const char* kRecordOne = "dwell record -- COMMAND";
+
+Error not_a_recording(const std::string& path, const std::string& reason) {
+  return Error(path + " is not a dwell recording" + (reason.empty() ? "" : ": " + reason),
+               "name a file that `dwell record` wrote");
+}
+
+Fd open_checked(const std::string& path) {
+  Fd file = open_regular_file(path);
+  if (!file) {
+    const int error = errno;
+    if (error == EISDIR) throw not_a_recording(path, "it is a folder");
+    if (error == EINVAL) throw not_a_recording(path, "it is a pipe or a device, not a file");
+    throw Error("cannot read " + path + ": " + errno_text(error),
+                error == EACCES
+                    ? "sudo chown $USER " + path
+                    : "check the path, or make a recording: " + std::string(kRecordOne));
+  }
+  if (const auto writer = writer_of(file.get())) {
+    throw Error(fmt::format("cannot read {}: {} is still recording to it", path, *writer),
+                "wait for that recording to end, or stop it with Ctrl-C");
+  }
+  return file;
+}
+
+}  // namespace
+
+struct Recording::Impl {
+  explicit Impl(const std::string& given) : path(given), file(open_checked(given)) {
+    struct stat status {};
+    DWELL_CHECK(fstat(file.get(), &status) == 0);
+    size = status.st_size;
+    if (!has_duckdb_magic(file.get())) throw not_a_recording(path, size == 0 ? "it is empty" : "");
+  }
+
+  // Through the descriptor, DuckDB reads the file that was checked, interprets nothing in its name,
+  // and finds no log beside it to replay.
+  void attach() const {
+    database.query(
+        fmt::format("ATTACH '/proc/self/fd/{}' AS recording (TYPE duckdb, READ_ONLY);"
+                    "SET enable_external_access = false;"
+                    "SET disabled_filesystems = 'LocalFileSystem';"
+                    "SET lock_configuration = true",
+                    file.get()));
+  }
+
+  std::set<std::string, std::less<>> base_tables() const {
+    const Result rows = database.query(
+        "SELECT table_name FROM duckdb_tables() "
+        "WHERE database_name = 'recording' AND schema_name = 'main'");
+    std::set<std::string, std::less<>> names;
+    for (std::size_t row = 0; row < rows.rows(); ++row) names.emplace(rows.text(row, 0));
+    return names;
+  }
+
+  // A column's default is also where a generated column keeps its expression.
+  void refuse_stored_code() const {
+    const Result code = database.query(
+        "SELECT 'macro ' || function_name FROM duckdb_functions() "
+        "WHERE database_name = 'recording' UNION ALL "
+        "SELECT 'computed column ' || table_name || '.' || column_name FROM duckdb_columns() "
+        "WHERE database_name = 'recording' AND column_default IS NOT NULL");
+    if (code.rows() == 0) return;
+    throw Error(fmt::format("refusing to read {}: it holds the {}, which dwell did not write", path,
+                            code.text(0, 0)),
+                "if it is your own, drop it with duckdb");
+  }
+
+  std::optional<std::string> meta(std::string_view key) const {
+    const Result rows =
+        database.query("SELECT value FROM recording.main.meta WHERE key = $1", {std::string(key)});
+    if (rows.rows() == 0) return std::nullopt;
+    return std::string(rows.text(0, 0));
+  }
+
+  void check_version() const {
+    const auto version = parse_integer<long>(meta(kFormatVersionKey).value_or(""));
+    if (!version || *version < 1) throw not_a_recording(path, "it has no format version");
+    if (*version > kFormatVersion) {
+      throw Error(fmt::format("{} has format version {}, and this dwell reads up to version {}",
+                              path, *version, kFormatVersion),
+                  "read it with a newer dwell");
+    }
+  }
+
+  void open() const {
+    attach();
+    const auto tables = base_tables();
+    if (!tables.contains("meta")) throw not_a_recording(path, "it is some other DuckDB database");
+    refuse_stored_code();
+    check_version();
+    std::string script;
+    for (const Definition& table : definitions_in(schema_sql())) {
+      if (!tables.contains(table.name)) {
+        throw damaged(fmt::format("it has no table {}", table.name));
+      }
+      script += fmt::format("CREATE VIEW {0} AS FROM recording.main.{0};", table.name);
+      // A cut file would fail only once a query came to the missing part.
+      if (is_short()) script += fmt::format("SELECT max(hash(t)) FROM {} t;", table.name);
+    }
+    database.query(script + std::string(views_sql()));
+  }
+
+  bool is_short() const { return size < size_in_header(file.get()); }
+
+  Error damaged(const std::string& detail) const {
+    const std::string remedy = "copy it again from where it was recorded, or record anew";
+    if (!is_short()) return Error(path + " is damaged: " + detail, remedy);
+    return Error(fmt::format("{} is cut short: it has {} bytes of at least {}", path, size,
+                             size_in_header(file.get())),
+                 remedy);
+  }
+
+  template <class Work>
+  auto blaming_the_file(Work work) const {
+    try {
+      return work();
+    } catch (const DatabaseError& error) {
+      if (error.about_storage()) throw damaged(error.what());
+      throw;
+    }
+  }
+
+  std::string path;
+  Fd file;
+  std::uint64_t size = 0;
+  Database database;
+};
+
+Recording::Recording(const std::string& path) : impl_(std::make_unique<Impl>(path)) {
+  try {
+    impl_->open();
+  } catch (const DatabaseError& error) {
+    throw impl_->damaged(error.what());
+  }
+  if (meta(std::string(kFinishedKey)) == "false") {
+    warn(path + " was not finished, so its last seconds and its open waits are missing");
+  }
+}
+
+Recording::Recording(Recording&& other) noexcept = default;
+Recording::~Recording() = default;
+
+const std::string& Recording::path() const { return impl_->path; }
+
+Result Recording::query(const std::string& sql, const std::vector<Parameter>& parameters) const {
+  return impl_->blaming_the_file([&] { return impl_->database.query(sql, parameters); });
+}
+
+void Recording::stream(const std::string& sql, ResultSink& sink) const {
+  impl_->blaming_the_file([&] { impl_->database.stream(sql, sink); });
+}
+
+void Recording::interrupt() const { duckdb_interrupt(impl_->database.connection()); }
+
+std::optional<std::string> Recording::meta(const std::string& key) const {
+  return impl_->blaming_the_file([&] { return impl_->meta(key); });
+}
+
+}  // namespace dwell

@@ -1,0 +1,2 @@
+dwell_library(test_recordings USES store)
+dwell_test_defaults(test_recordings)

@@ -1,0 +1,1 @@
+dwell_test(store_test USES test_recordings)

@@ -1,5 +1,7 @@
 #include "base/json.h"
 
+#include <fmt/core.h>
+#include <rapidjson/reader.h>
 #include <rapidjson/writer.h>
 
 #include <cmath>
@@ -16,6 +18,15 @@ struct StringStream {
   void Put(char letter) { text += letter; }
   void Flush() {}
 };
+
+// JSON allows the controls U+0080 to U+009F as they are, but some terminals obey them.
+std::string with_c1_escaped(std::string json) {
+  for (std::size_t at = 0; (at = json.find('\xc2', at)) != std::string::npos; ++at) {
+    const auto code = static_cast<unsigned char>(json[at + 1]);
+    if (code < 0xa0) json.replace(at, 2, fmt::format("\\u{:04x}", code));
+  }
+  return json;
+}
 
 }  // namespace
 
@@ -72,12 +83,21 @@ JsonWriter& JsonWriter::verbatim(std::string_view json) {
   return *this;
 }
 
+JsonWriter& JsonWriter::embed(std::string_view json) {
+  const std::string text = valid_utf8(json);
+  rapidjson::StringStream source(text.c_str());
+  rapidjson::BaseReaderHandler<> ignore;
+  const bool valid =
+      !rapidjson::Reader().Parse<rapidjson::kParseIterativeFlag>(source, ignore).IsError();
+  return valid && source.Tell() == text.size() ? verbatim(text) : value(text);
+}
+
 std::string JsonWriter::take() {
   if (impl_->writer.IsComplete()) {
     impl_->stream.Put('\n');
     impl_->writer.Reset(impl_->stream);
   }
-  return std::exchange(impl_->stream.text, {});
+  return with_c1_escaped(std::exchange(impl_->stream.text, {}));
 }
 
 }  // namespace dwell

@@ -39,6 +39,8 @@ class JsonWriter {
   }
   // A value that is JSON already.
   JsonWriter& verbatim(std::string_view json);
+  // The same for text that may not be: then it becomes a string.
+  JsonWriter& embed(std::string_view json);
 
   template <class Value>
   JsonWriter& field(std::string_view name, const Value& content) {

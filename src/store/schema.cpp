@@ -15,16 +15,30 @@ std::string_view views_sql() { return embedded_store_views(); }
 
 std::vector<Definition> definitions_in(std::string_view sql) {
   std::vector<Definition> definitions;
-  while (!sql.empty()) {
-    const std::string_view paragraph = sql.substr(0, sql.find("\n\n"));
-    sql = trim(sql.substr(paragraph.size()));
-    std::string_view words =
-        paragraph.substr(std::min(paragraph.find("CREATE "), paragraph.size()));
-    for (std::string_view word; !(word = take_word(words)).empty();) {
-      if (word != "TABLE" && word != "VIEW") continue;
-      definitions.push_back({take_word(words), trim(paragraph)});
-      break;
+  std::string heading;
+  std::string_view kind;
+  for (const std::string_view line : split(sql, '\n')) {
+    const std::size_t dashes = std::min(line.find("-- "), line.size());
+    std::string_view code = line.substr(0, dashes);
+    const std::string comment(trim(line.substr(std::min(dashes + 2, line.size()))));
+    if (line.starts_with("--")) {
+      heading += (heading.empty() ? "" : " ") + comment;
+      continue;
     }
+    if (line.starts_with("CREATE ")) {
+      take_word(code);
+      kind = take_word(code);
+      if (kind == "TABLE" || kind == "VIEW") {
+        definitions.push_back({std::string(take_word(code)), heading});
+      }
+    } else if (!comment.empty() && (kind == "TABLE" || kind == "VIEW")) {
+      // A table's column is its line's first word, and a view's is the last.
+      code = code.substr(0, code.find_last_not_of(", ") + 1);
+      const std::string_view column =
+          kind == "TABLE" ? take_word(code) : code.substr(code.find_last_of(". ") + 1);
+      definitions.back().column_comments[std::string(column)] = comment;
+    }
+    heading.clear();
   }
   return definitions;
 }

@@ -1,6 +1,8 @@
 // The SQL that defines a recording, from the program's own copy.
 #pragma once
 
+#include <map>
+#include <string>
 #include <string_view>
 #include <vector>
 
@@ -16,11 +18,13 @@ std::string_view schema_sql();
 std::string_view views_sql();
 
 struct Definition {
-  std::string_view name;
-  std::string_view sql;  // With its comments.
+  std::string name;
+  std::string comment;  // The lines above it, joined.
+  // The comments at the ends of its lines, by the column that such a line defines.
+  std::map<std::string, std::string> column_comments;
 };
 
-// The tables and views that such a text creates, one to a paragraph.
+// The tables and views that such a text creates. Each CREATE is at the start of a line.
 std::vector<Definition> definitions_in(std::string_view sql);
 
 }  // namespace dwell

@@ -120,7 +120,6 @@ Value calendar(duckdb_type id, duckdb_vector vector, idx_t row) {
   switch (id) {
     case DUCKDB_TYPE_DATE: return with(duckdb_create_date);
     case DUCKDB_TYPE_TIME: return with(duckdb_create_time);
-    case DUCKDB_TYPE_TIME_NS: return with(duckdb_create_time_ns);
     case DUCKDB_TYPE_TIME_TZ: return with(duckdb_create_time_tz_value);
     case DUCKDB_TYPE_TIMESTAMP: return with(duckdb_create_timestamp);
     case DUCKDB_TYPE_TIMESTAMP_S: return with(duckdb_create_timestamp_s);

@@ -47,11 +47,12 @@ class Bench:
         answer = self.run(["./dwell", "sql", RECORDING, sql, "--format", "tsv"]).output
         return [line.split("\t") for line in answer.splitlines()[1:]]
 
-    def complete_percent(self) -> float:
-        """The share of the threads' lives that has a stack which reaches its root."""
-        return float(self.query("""
+    def complete_percent(self, condition: str = "true") -> float:
+        """The share of the matching samples' time that has a stack which reaches its root."""
+        return float(self.query(f"""
             SELECT 100 * coalesce(sum(weight) FILTER (complete), 0) / sum(weight)
-            FROM samples LEFT JOIN stacks USING (stack_id) WHERE event = 'wall'""")[0][0])
+            FROM samples LEFT JOIN stacks USING (stack_id)
+            WHERE event = 'wall' AND {condition}""")[0][0])
 
 
 @contextlib.contextmanager

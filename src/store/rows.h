@@ -67,6 +67,8 @@ struct LockRow {
   ProcessAddress address{};
   bool shared = false;
   std::optional<std::string> name;
+  std::optional<ModuleId> module;
+  std::optional<FileAddress> module_address;
 };
 
 // A `wall` sample.

@@ -65,7 +65,9 @@ CREATE TABLE locks (
   pid INTEGER NOT NULL,       -- The first process that waited on it.
   address UBIGINT NOT NULL,   -- In that process.
   shared BOOLEAN NOT NULL,    -- Whether it lies in a shared mapping.
-  name VARCHAR                -- The global variable that holds it.
+  name VARCHAR,               -- The global variable that holds it.
+  module_id UINTEGER,         -- Joins modules, if it lies among a module's variables.
+  module_address UBIGINT      -- As that module's own symbols count.
 );
 
 -- A sample that is no part of a wait. Query the view `samples` instead.

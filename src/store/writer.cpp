@@ -120,7 +120,7 @@ void write_names(const Database& database, const Batch& batch) {
   append(database, "stacks", batch.stacks,
          [](Appender& out, const StackRow& row) { out.row(row.id, row.frames, row.complete); });
   append(database, "locks", batch.locks, [](Appender& out, const LockRow& row) {
-    out.row(row.id, row.pid, row.address, row.shared, row.name);
+    out.row(row.id, row.pid, row.address, row.shared, row.name, row.module, row.module_address);
   });
 }
 

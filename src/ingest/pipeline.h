@@ -2,6 +2,7 @@
 // writing happen on another, so that a slow disk or a large debug file loses no events.
 #pragma once
 
+#include <cstddef>
 #include <cstdint>
 #include <memory>
 #include <string>
@@ -9,19 +10,17 @@
 
 #include "binary/debug_files.h"
 #include "model/sink.h"
+#include "unwind/unwind.h"
 
 namespace dwell {
-
-enum class UnwindMode : std::uint8_t {
-  automatic,  // Rule tables, and frame pointers where no rule exists.
-  dwarf,      // Rule tables only.
-  fp,         // Frame pointers only.
-};
 
 struct PipelineOptions {
   std::string output;
   UnwindMode unwind = UnwindMode::automatic;
   DebugSearch debug;
+  std::string kallsyms = "/proc/kallsyms";
+  // The most that may wait to be written. Beyond it, samples and waits become a counted loss.
+  std::size_t queue_bytes = std::size_t{32} << 20;
 };
 
 struct PipelineTotals {
@@ -35,7 +34,7 @@ class Pipeline {
  public:
   // Throws Error if the output cannot be written. An older recording is left alone until the first
   // commit after begin(), so a recording that fails to start costs nothing.
-  explicit Pipeline(PipelineOptions options);
+  explicit Pipeline(const PipelineOptions& options);
   ~Pipeline();
 
   Sink& sink();

@@ -1,0 +1,1 @@
+dwell_library(ingest USES base model os binary unwind symbolize store Threads::Threads)

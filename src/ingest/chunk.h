@@ -1,0 +1,80 @@
+// What passes from the thread that receives events to the thread that names and writes them.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <string>
+#include <unordered_map>
+#include <vector>
+
+#include "ingest/code_source.h"
+#include "store/rows.h"
+
+namespace dwell {
+
+// Why a stack does not reach its root.
+enum class Cut : std::uint8_t {
+  none,
+  no_copy,
+  copy_exhausted,
+  no_rule,
+  no_register,
+  unreadable,
+  too_deep
+};
+
+// A stack as addresses. It has no names yet, and no stack bytes any more.
+struct UnwoundStack {
+  struct Frame {
+    const CodeSource* source = nullptr;  // Null outside every known mapping.
+    FileAddress address{};
+  };
+
+  std::vector<Frame> user;                                 // Innermost first.
+  std::vector<std::shared_ptr<const CodeSource>> sources;  // Keeps those of `user` alive.
+  std::vector<std::uint64_t> kernel;                       // Innermost first.
+  std::string kernel_function;
+  std::string placeholder;
+  Cut cut = Cut::none;
+
+  std::uint64_t hash() const;
+};
+
+enum class StackIndex : std::uint32_t {};  // Into Chunk::stacks.
+
+// The rows lack what depends on names. A chunk refers to no stack of another.
+struct Chunk {
+  struct Sample {
+    SampleRow row;
+    StackIndex stack{};
+  };
+  struct Wait {
+    WaitRow row;
+    StackIndex stack{};
+    std::optional<StackIndex> waker_stack;
+  };
+  struct Lock {
+    LockRow row;
+    std::shared_ptr<const CodeSource> source;  // Set if it lies among that module's variables.
+  };
+
+  std::vector<MetaRow> meta;
+  std::vector<ThreadRow> threads;
+  std::vector<Lock> locks;
+  std::vector<UnwoundStack> stacks;
+  std::vector<Sample> samples;
+  std::vector<Wait> waits;
+
+  // Keeps each distinct stack once.
+  StackIndex add(const UnwoundStack& stack);
+  // About how much memory it takes.
+  std::size_t bytes() const;
+
+ private:
+  std::unordered_map<std::uint64_t, StackIndex> stack_by_hash_;
+  std::size_t stack_bytes_ = 0;
+};
+
+}  // namespace dwell

@@ -1,0 +1,206 @@
+#include "ingest/collector.h"
+
+#include <algorithm>
+
+#include "base/error.h"
+#include "model/frame_names.h"
+
+namespace dwell {
+namespace {
+
+// How far one thread's events may lag behind another's.
+constexpr Nanos kGrace = 5 * kSecond;
+
+Nanos scaled(Nanos value, Nanos part, Nanos whole) {
+  return static_cast<Nanos>(static_cast<__int128>(value) * part / whole);
+}
+
+// Leaves out what lies before `earliest`, and keeps each part within its whole.
+void clip(WaitRow& row, Nanos earliest) {
+  if (row.ts < earliest) {
+    const Nanos rest = std::max<Nanos>(row.ts + row.dur - earliest, 0);
+    row.weight = scaled(row.weight, rest, row.dur);
+    row.ts = earliest;
+    row.dur = rest;
+  }
+  if (row.runqueue_ns) row.runqueue_ns = std::clamp<Nanos>(*row.runqueue_ns, 0, row.dur);
+  row.throttled_ns = std::clamp<Nanos>(row.throttled_ns, 0, row.runqueue_ns.value_or(row.dur));
+}
+
+void drop(const WaitRow& row, Thread& thread) {
+  const Nanos queued = scaled(row.weight, row.runqueue_ns.value_or(row.throttled_ns), row.dur);
+  const Nanos throttled = scaled(row.weight, row.throttled_ns, row.dur);
+  thread.dropped[State::throttled] += throttled;
+  thread.dropped[State::runnable] += queued - throttled;
+  thread.dropped[row.state] += row.weight - queued;
+}
+
+bool is_blank(const RawStack& stack) {
+  return !stack.registers.get(Reg::ip) && stack.user_addresses.empty() &&
+         stack.kernel_addresses.empty() && stack.kernel_function.empty() &&
+         stack.placeholder.empty();
+}
+
+}  // namespace
+
+Collector::Collector(const PipelineOptions& options, LossLedger& losses)
+    : losses_(losses),
+      processes_(options.debug.directories),
+      stacks_(processes_, options.unwind),
+      room_(options.queue_bytes) {}
+
+void Collector::begin(Nanos ts) {
+  start_ = ts;
+  processes_.begin(ts);
+  threads_.begin(ts);
+  fact("start_monotonic_ns", std::to_string(ts));
+  fact("start_realtime_ns", std::to_string(realtime_now() - (monotonic_now() - ts)));
+}
+
+void Collector::fact(std::string_view key, std::string_view value) {
+  std::erase_if(chunk_.meta, [&](const MetaRow& row) { return row.key == key; });
+  chunk_.meta.push_back({std::string(key), std::string(value)});
+}
+
+Nanos Collector::since_start(Nanos ts) const {
+  DWELL_CHECK(start_.has_value());
+  return ts - *start_;
+}
+
+void Collector::advance_to(Nanos ts) { latest_ = std::max(latest_, since_start(ts)); }
+
+void Collector::on(const ThreadStart& event) {
+  advance_to(event.ts);
+  threads_.on(event);
+}
+
+void Collector::on(const ThreadTimes& event) {
+  advance_to(event.ts);
+  threads_.on(event);
+}
+
+Thread* Collector::thread_of(Tid tid) {
+  Thread* thread = threads_.find(tid);
+  if (thread == nullptr) {
+    losses_.add("stacks of a thread whose start was not seen", 1, "record with a lower -F");
+  }
+  return thread;
+}
+
+const UnwoundStack& Collector::stack_of(Thread& thread, const RawStack& raw_stack) {
+  if (raw_stack.key != 0 && raw_stack.repeated) {
+    return raw_stack.key == thread.remembered_key ? thread.remembered_stack
+                                                  : stacks_.build(std::nullopt, {});
+  }
+  const UnwoundStack& stack = stacks_.build(thread.row.pid, raw_stack);
+  if (raw_stack.key != 0) {
+    thread.remembered_key = raw_stack.key;
+    thread.remembered_stack = stack;
+  }
+  return stack;
+}
+
+bool Collector::has_room() {
+  if (chunk_.bytes() < room_) return true;
+  losses_.add("stacks dropped while naming or writing lagged", 1,
+              "record with a lower -F, or to a faster disk with -o");
+  return false;
+}
+
+void Collector::on(const Sample& event) {
+  advance_to(event.ts);
+  Thread* thread = thread_of(event.tid);
+  if (thread == nullptr) return;
+  // Even a stack that is not stored may have to be remembered.
+  const UnwoundStack& stack = stack_of(*thread, event.stack);
+  if (event.weight <= 0) return;
+  const SampleRow row{.ts = std::max(since_start(event.ts), thread->row.start_ts),
+                      .dur = event.weight,
+                      .weight = event.weight,
+                      .thread = thread->row.id,
+                      .state = event.state};
+  thread->count(row.state, row.weight, row.ts);
+  if (!has_room()) {
+    thread->dropped[row.state] += row.weight;
+    return;
+  }
+  chunk_.samples.push_back({row, chunk_.add(stack)});
+  ++samples_;
+}
+
+void Collector::on(const Wait& event) {
+  advance_to(event.ts + event.dur);
+  Thread* thread = thread_of(event.tid);
+  if (thread == nullptr) return;
+  const UnwoundStack& stack = stack_of(*thread, event.stack);
+  Chunk::Wait wait{.row = {.ts = since_start(event.ts),
+                           .dur = std::max<Nanos>(event.dur, 1),
+                           .weight = event.weight,
+                           .thread = thread->row.id,
+                           .state = event.state,
+                           .runqueue_ns = event.runqueue_ns,
+                           .throttled_ns = event.throttled_ns,
+                           .ended = event.ended}};
+  WaitRow& row = wait.row;
+  clip(row, thread->row.start_ts);
+  if (row.weight <= 0) return;
+  thread->count(row.state, row.weight, row.ts + row.dur);
+  if (!has_room()) return drop(row, *thread);
+
+  wait.stack = chunk_.add(stack);
+  if (event.syscall) row.syscall = syscall_name(*event.syscall);
+  if (event.syscall && is_futex_call(*event.syscall)) {
+    row.lock = locks_.identify(thread->row.pid, ProcessAddress{event.syscall->first_argument},
+                               *start_ + row.ts, chunk_.locks);
+  }
+  if (event.waker) add_waker(*event.waker, wait);
+  chunk_.waits.push_back(std::move(wait));
+  ++waits_;
+}
+
+void Collector::add_waker(const Waker& waker, Chunk::Wait& wait) {
+  WaitRow& row = wait.row;
+  row.waker_kind = waker.kind;
+  std::optional<Pid> pid = waker.pid;
+  if (waker.tid && waker.stack.placeholder != frame_names::kOther) {
+    row.waker_thread = threads_.id_at(*waker.tid, row.ts + row.dur - row.runqueue_ns.value_or(0));
+    if (!pid && row.waker_thread) pid = threads_.find(*waker.tid)->row.pid;
+  }
+  if (!is_blank(waker.stack)) {
+    wait.waker_stack = chunk_.add(stacks_.build(pid, waker.stack));
+  } else if (waker.tid && !waker.kind) {
+    row.waker_kind = WakerKind::thread;
+  }
+}
+
+const std::string& Collector::syscall_name(const Syscall& call) {
+  std::string& name = syscall_names_[{call.abi, call.number}];
+  if (name.empty()) name = name_of(call);
+  return name;
+}
+
+PipelineTotals Collector::totals() const {
+  return {
+      .threads = threads_.count(), .samples = samples_, .waits = waits_, .losses = losses_.all()};
+}
+
+Chunk Collector::take_chunk() {
+  threads_.write_changes();
+  fact("duration_ns", std::to_string(latest_));
+  return std::exchange(chunk_, {});
+}
+
+void Collector::forget_the_past() {
+  // After a pause, time leaps, and the events from before the leap need a round to come in.
+  const Nanos latest = std::exchange(latest_when_last_forgetting_, latest_);
+  const Nanos horizon = start_.value_or(0) + latest - kGrace;
+  threads_.forget_before(horizon);
+  processes_.forget_before(horizon);
+}
+
+void Collector::end(Nanos ts) {
+  advance_to(ts);
+  threads_.end_all(ts);
+}
+
+}  // namespace dwell

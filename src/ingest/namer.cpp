@@ -1,0 +1,143 @@
+#include "ingest/namer.h"
+
+#include <algorithm>
+#include <utility>
+
+#include "ingest/hash.h"
+#include "model/frame_names.h"
+
+namespace dwell {
+namespace {
+
+// Nearly every sample of a large program is a new path. Forgetting one costs only a repeated row.
+constexpr std::size_t kMostRememberedPaths = 250'000;
+
+const std::shared_ptr<const CodeSource>& owner_of(const CodeSource* source,
+                                                  const UnwoundStack& stack) {
+  return *std::find_if(stack.sources.begin(), stack.sources.end(),
+                       [&](const auto& held) { return held.get() == source; });
+}
+
+}  // namespace
+
+Namer::Namer(DebugSearch search, std::string kallsyms_path, LossLedger& losses)
+    : losses_(losses), locations_(std::move(search), batch_), kernel_(std::move(kallsyms_path)) {}
+
+Batch Namer::name(Chunk chunk) {
+  batch_.meta = std::move(chunk.meta);
+  batch_.threads = std::move(chunk.threads);
+  for (Chunk::Lock& lock : chunk.locks) add_lock(lock);
+  add_rows(chunk);
+  batch_.losses = losses_.all();
+  locations_.end_batch();
+  if (path_by_hash_.size() > kMostRememberedPaths) path_by_hash_.clear();
+  return std::exchange(batch_, {});
+}
+
+void Namer::add_lock(Chunk::Lock& lock) {
+  if (lock.source && lock.row.module_address) {
+    lock.row.module = locations_.module_of(lock.source);
+    lock.row.name = locations_.variable_at(lock.source, *lock.row.module_address);
+  }
+  batch_.locks.push_back(std::move(lock.row));
+}
+
+void Namer::add_rows(Chunk& chunk) {
+  std::vector<std::optional<PathId>> paths(chunk.stacks.size());
+  const auto use = [&](StackIndex index) {
+    const UnwoundStack& stack = chunk.stacks[raw(index)];
+    std::optional<PathId>& path = paths[raw(index)];
+    if (!path) path = path_of(stack, kernel_.functions_of(stack));
+    losses_.add(stack.cut);
+    return *path;
+  };
+
+  batch_.samples.reserve(chunk.samples.size());
+  for (Chunk::Sample& sample : chunk.samples) {
+    sample.row.path = use(sample.stack);
+    batch_.samples.push_back(sample.row);
+  }
+
+  std::vector<std::optional<NamedWaker>> wakers(chunk.stacks.size());
+  batch_.waits.reserve(chunk.waits.size());
+  for (Chunk::Wait& wait : chunk.waits) {
+    WaitRow& row = batch_.waits.emplace_back(std::move(wait.row));
+    row.path = use(wait.stack);
+    if (!wait.waker_stack) continue;
+    std::optional<NamedWaker>& waker = wakers[raw(*wait.waker_stack)];
+    if (!waker) waker = name_waker(chunk.stacks[raw(*wait.waker_stack)]);
+    losses_.add(waker->cut);
+    row.waker_path = waker->path;
+    if (!row.waker_kind) row.waker_kind = waker->kind;
+    if (!waker->by_thread) row.waker_thread.reset();
+  }
+}
+
+Namer::NamedWaker Namer::name_waker(const UnwoundStack& stack) {
+  const std::vector<std::string_view> functions = kernel_.functions_of(stack);
+  // Without names, a thread that wakes another looks just like one that was interrupted.
+  if (kernel_.hidden() && !stack.kernel.empty()) return {};
+  const WakeCause cause = cause_of_wake(functions);
+  const KernelFunctions involved = KernelFunctions(functions).first(cause.frames);
+  if (cause.bystander) return {.kind = cause.kind, .path = path_of({}, involved)};
+  const bool is_other = stack.placeholder == frame_names::kOther;
+  return {.kind = cause.kind,
+          .by_thread = true,
+          .cut = stack.cut,
+          .path = path_of(stack, is_other ? KernelFunctions() : involved)};
+}
+
+PathId Namer::path_of(const UnwoundStack& stack, KernelFunctions kernel) {
+  pushed_locations_.clear();
+  pushed_names_.clear();
+  const bool empty = stack.user.empty() && kernel.empty();
+  if (!stack.placeholder.empty()) {
+    push(locations_.labelled(stack.placeholder));
+  } else if (empty) {
+    push(locations_.labelled(frame_names::kNoStack));
+  } else if (stack.cut != Cut::none) {
+    push(locations_.labelled(frame_names::kTruncated));
+  }
+  const bool complete = pushed_locations_.empty();
+  for (auto frame = stack.user.rbegin(); frame != stack.user.rend(); ++frame) {
+    push(frame->source == nullptr
+             ? locations_.labelled("[unknown]")
+             : locations_.in_code(owner_of(frame->source, stack), frame->address));
+  }
+  for (auto function = kernel.rbegin(); function != kernel.rend(); ++function) {
+    push(locations_.in_kernel(*function));
+  }
+  return pushed_path(complete);
+}
+
+void Namer::push(const Location& location) {
+  pushed_locations_.push_back(location.id);
+  pushed_names_.insert(pushed_names_.end(), location.names.begin(), location.names.end());
+}
+
+PathId Namer::pushed_path(bool complete) {
+  ListHash hash;
+  for (const LocationId location : pushed_locations_) hash.add(raw(location));
+  const auto [entry, is_new] = path_by_hash_.try_emplace(hash.value(), PathId{path_count_ + 1});
+  if (is_new) {
+    ++path_count_;
+    batch_.paths.push_back({entry->second, pushed_stack(complete), pushed_locations_});
+  }
+  return entry->second;
+}
+
+StackId Namer::pushed_stack(bool complete) {
+  ListHash hash;
+  hash.add(complete ? 1 : 0);
+  for (const std::string* name : pushed_names_) hash.add(reinterpret_cast<std::uintptr_t>(name));
+  const auto [entry, is_new] =
+      stack_by_hash_.try_emplace(hash.value(), static_cast<StackId>(stack_by_hash_.size() + 1));
+  if (is_new) {
+    StackRow& row = batch_.stacks.emplace_back(StackRow{.id = entry->second, .complete = complete});
+    row.frames.reserve(pushed_names_.size());
+    for (const std::string* name : pushed_names_) row.frames.push_back(*name);
+  }
+  return entry->second;
+}
+
+}  // namespace dwell

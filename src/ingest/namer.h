@@ -1,0 +1,58 @@
+// Turns chunks into the store's batches: addresses into named stacks, and wakers into kinds.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <unordered_map>
+#include <vector>
+
+#include "ingest/chunk.h"
+#include "ingest/kernel_names.h"
+#include "ingest/kernel_roles.h"
+#include "ingest/locations.h"
+#include "ingest/loss_ledger.h"
+#include "store/rows.h"
+
+namespace dwell {
+
+class Namer {
+ public:
+  Namer(DebugSearch search, std::string kallsyms_path, LossLedger& losses);
+
+  Batch name(Chunk chunk);
+  // See Locations::late_names().
+  std::vector<LocationRow> late_names() { return locations_.late_names(); }
+
+ private:
+  // What one of a chunk's stacks comes to when it is a waker's.
+  struct NamedWaker {
+    std::optional<WakerKind> kind;
+    bool by_thread = false;  // The thread that was on the CPU had a part in it.
+    Cut cut = Cut::none;
+    std::optional<PathId> path;
+  };
+
+  void add_rows(Chunk& chunk);
+  void add_lock(Chunk::Lock& lock);
+  NamedWaker name_waker(const UnwoundStack& stack);
+  PathId path_of(const UnwoundStack& stack, KernelFunctions kernel);
+  void push(const Location& location);
+  PathId pushed_path(bool complete);
+  StackId pushed_stack(bool complete);
+
+  LossLedger& losses_;
+  Batch batch_;
+  Locations locations_;
+  KernelNames kernel_;
+
+  // The stack that is being put together, root first.
+  std::vector<LocationId> pushed_locations_;
+  std::vector<const std::string*> pushed_names_;
+
+  std::uint32_t path_count_ = 0;
+  std::unordered_map<std::uint64_t, PathId> path_by_hash_;
+  std::unordered_map<std::uint64_t, StackId> stack_by_hash_;
+};
+
+}  // namespace dwell

@@ -1,0 +1,62 @@
+#include "ingest/pipeline.h"
+
+#include <algorithm>
+
+#include "base/error.h"
+#include "ingest/collector.h"
+#include "ingest/loss_ledger.h"
+#include "ingest/writing_thread.h"
+
+namespace dwell {
+namespace {
+
+constexpr Nanos kCommitInterval = kSecond;
+// A batch with its names spelt out is some ten times the size of its chunk.
+constexpr std::size_t kLargeChunkBytes = std::size_t{2} << 20;
+
+}  // namespace
+
+struct Pipeline::Impl {
+  explicit Impl(const PipelineOptions& options)
+      : queue_bytes(options.queue_bytes), collector(options, losses), writing(options, losses) {}
+
+  std::size_t queue_bytes;
+  LossLedger losses;
+  Collector collector;
+  WritingThread writing;
+  std::optional<Nanos> last_round;
+};
+
+Pipeline::Pipeline(const PipelineOptions& options) : impl_(std::make_unique<Impl>(options)) {}
+Pipeline::~Pipeline() = default;
+
+Sink& Pipeline::sink() { return impl_->collector; }
+PipelineTotals Pipeline::totals() const { return impl_->collector.totals(); }
+
+void Pipeline::tick() {
+  Collector& collector = impl_->collector;
+  WritingThread& writing = impl_->writing;
+  writing.rethrow_failure();
+  if (!collector.begun()) return;
+
+  const Nanos now = monotonic_now();
+  if (!impl_->last_round) impl_->last_round = now;
+  const bool due = now - *impl_->last_round >= kCommitInterval;
+  if (due) {
+    impl_->last_round = now;
+    collector.forget_the_past();
+  }
+  // Each commit has a fixed cost, so a writer that lags gets fewer and larger ones.
+  const bool large = collector.gathered_bytes() >= std::min(kLargeChunkBytes, impl_->queue_bytes);
+  if (large || (due && writing.backlog_bytes() == 0)) writing.submit(collector.take_chunk());
+  collector.set_room(impl_->queue_bytes - std::min(writing.backlog_bytes(), impl_->queue_bytes));
+}
+
+void Pipeline::finish(Nanos ts) {
+  DWELL_CHECK(impl_->collector.begun());
+  impl_->collector.end(ts);
+  impl_->writing.submit(impl_->collector.take_chunk());
+  impl_->writing.finish();
+}
+
+}  // namespace dwell

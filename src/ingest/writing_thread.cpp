@@ -1,0 +1,88 @@
+#include "ingest/writing_thread.h"
+
+#include <pthread.h>
+
+#include <csignal>
+
+namespace dwell {
+namespace {
+
+// A thread starts with its creator's mask. Ctrl-C must interrupt the recorder's poll, which it does
+// only if no other thread can take it.
+class SignalsBlocked {
+ public:
+  SignalsBlocked() {
+    sigset_t all;
+    sigfillset(&all);
+    pthread_sigmask(SIG_BLOCK, &all, &before_);
+  }
+  SignalsBlocked(const SignalsBlocked&) = delete;
+  SignalsBlocked& operator=(const SignalsBlocked&) = delete;
+  ~SignalsBlocked() { pthread_sigmask(SIG_SETMASK, &before_, nullptr); }
+
+ private:
+  sigset_t before_{};
+};
+
+}  // namespace
+
+WritingThread::WritingThread(const PipelineOptions& options, LossLedger& losses)
+    : output_(options.output), namer_(options.debug, options.kallsyms, losses) {
+  const SignalsBlocked blocked;  // For the database's threads too.
+  writer_.emplace(output_);
+  thread_ = std::thread([this] { run(); });
+}
+
+WritingThread::~WritingThread() { join(); }
+
+void WritingThread::submit(Chunk chunk) {
+  backlog_bytes_ += chunk.bytes();
+  const std::lock_guard lock(mutex_);
+  queue_.push_back(std::move(chunk));
+  changed_.notify_one();
+}
+
+std::optional<Chunk> WritingThread::next() {
+  std::unique_lock lock(mutex_);
+  changed_.wait(lock, [this] { return closed_ || !queue_.empty(); });
+  if (queue_.empty()) return std::nullopt;
+  Chunk chunk = std::move(queue_.front());
+  queue_.pop_front();
+  return chunk;
+}
+
+void WritingThread::run() {
+  pthread_setname_np(pthread_self(), "dwell-writer");
+  try {
+    while (std::optional<Chunk> chunk = next()) {
+      const std::size_t bytes = chunk->bytes();
+      writer_->write(namer_.name(std::move(*chunk)));
+      backlog_bytes_ -= bytes;
+    }
+  } catch (...) {
+    const std::lock_guard lock(mutex_);
+    failure_ = std::current_exception();
+  }
+}
+
+void WritingThread::rethrow_failure() {
+  const std::lock_guard lock(mutex_);
+  if (failure_) std::rethrow_exception(failure_);
+}
+
+void WritingThread::join() {
+  {
+    const std::lock_guard lock(mutex_);
+    closed_ = true;
+    changed_.notify_one();
+  }
+  if (thread_.joinable()) thread_.join();
+}
+
+void WritingThread::finish() {
+  join();
+  rethrow_failure();
+  writer_->finish();
+}
+
+}  // namespace dwell

@@ -1,0 +1,55 @@
+// The thread that names chunks and commits them, and the queue that leads to it.
+#pragma once
+
+#include <atomic>
+#include <condition_variable>
+#include <cstddef>
+#include <deque>
+#include <exception>
+#include <mutex>
+#include <optional>
+#include <string>
+#include <thread>
+
+#include "ingest/chunk.h"
+#include "ingest/namer.h"
+#include "ingest/pipeline.h"
+#include "store/writer.h"
+
+namespace dwell {
+
+class WritingThread {
+ public:
+  // Throws Error if the output cannot be written.
+  WritingThread(const PipelineOptions& options, LossLedger& losses);
+  // Without finish(), still writes what was submitted.
+  ~WritingThread();
+
+  void submit(Chunk chunk);
+  // What has been submitted and is not yet in the file.
+  std::size_t backlog_bytes() const { return backlog_bytes_.load(std::memory_order_relaxed); }
+  // Throws what ended the thread, if anything has.
+  void rethrow_failure();
+  // Waits for the backlog to be written, and closes the file.
+  void finish();
+
+ private:
+  void run();
+  std::optional<Chunk> next();
+  void join();
+
+  std::string output_;
+  std::optional<Writer> writer_;
+  Namer namer_;
+  std::atomic<std::size_t> backlog_bytes_ = 0;
+
+  std::mutex mutex_;
+  std::condition_variable changed_;
+  std::deque<Chunk> queue_;
+  bool closed_ = false;
+  std::exception_ptr failure_;
+
+  std::thread thread_;
+};
+
+}  // namespace dwell

@@ -176,7 +176,7 @@ std::unique_ptr<ElfFile> find_supplementary_file(const ModuleOrigin& origin,
       found = open_elf_at(place);
       if (!found) continue;
       const std::optional<SupplementLink> own = supplement_link_of(*found);
-      if ((own ? own->id : found->build_id()) == link->id) return true;
+      if ((own && own->path.empty() ? own->id : found->build_id()) == link->id) return true;
     }
     return false;
   };

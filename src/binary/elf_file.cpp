@@ -192,6 +192,7 @@ std::unique_ptr<ElfFile> ElfFile::from_memory(std::vector<std::byte> image, std:
 std::unique_ptr<ElfFile> ElfFile::reopen() const {
   Fd fd = impl_->fd.duplicate();
   if (!fd) throw Error("cannot open " + name() + " again: " + errno_text(errno));
+  if (build_id_of(fd) != build_id()) throw Error(name() + " was overwritten while in use");
   return open(std::move(fd), name());
 }
 

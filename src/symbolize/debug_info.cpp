@@ -12,10 +12,10 @@ namespace {
 constexpr unsigned kMaxLinks = 32;
 
 std::unique_ptr<DwarfView> view_of(const ElfFile& file) {
-  // With .debug_line, libdw accepts a supplementary file that holds nothing but strings.
   std::vector<NamedBytes> sections = sections_of(
       file, {".debug_info", ".debug_abbrev", ".debug_aranges", ".debug_str", ".debug_line_str",
              ".debug_str_offsets", ".debug_addr", ".debug_ranges", ".debug_rnglists"});
+  // With a .debug_line, libdw accepts a supplementary file that holds nothing but strings.
   static constexpr std::byte kNoLines[1]{};
   sections.push_back({".debug_line", kNoLines});
   std::unique_ptr<DwarfView> view = DwarfView::open(file, sections);
@@ -25,10 +25,11 @@ std::unique_ptr<DwarfView> view_of(const ElfFile& file) {
 
 std::optional<Dwarf_Die> follow(Dwarf_Die& entry, unsigned attribute) {
   Dwarf_Attribute found;
+  if (dwarf_attr(&entry, attribute, &found) == nullptr) return std::nullopt;
+  // libdw 0.188 looks for DWARF 5's form in the wrong file, but knows its GNU forerunner.
+  if (found.form == DW_FORM_ref_sup4) found.form = DW_FORM_GNU_ref_alt;
   Dwarf_Die target;
-  if (dwarf_formref_die(dwarf_attr(&entry, attribute, &found), &target) == nullptr) {
-    return std::nullopt;
-  }
+  if (dwarf_formref_die(&found, &target) == nullptr) return std::nullopt;
   return target;
 }
 
@@ -142,7 +143,7 @@ std::string DebugInfo::qualified_name(Dwarf_Die entry, unsigned depth) {
     if (!next) break;
     entry = *next;
   }
-  if (name.empty()) name = stand_in_for(dwarf_tag(&entry));
+  if (name.empty() && depth > 0) name = stand_in_for(dwarf_tag(&entry));
   if (name.empty() || depth >= kMaxLinks || !has_namespaces(entry)) return std::string(name);
   const std::optional<Dwarf_Die> scope = index_of(entry).scope_of(entry);
   std::string outer = scope ? qualified_name(*scope, depth + 1) : "";
@@ -176,7 +177,11 @@ std::vector<SourceFrame> DebugInfo::frames_at(FileAddress address) {
   if (unit.index != nullptr) calls = unit.index->calls_at(address);
 
   std::vector<SourceFrame> frames{{calls.empty() ? "" : function_name(calls.front())}};
+  // A frame's line is where it makes the next call. A call without a name is left out, and the
+  // frame around it keeps the line that it has.
+  bool placed = false;
   const auto place_last_frame = [&](SourceLine source) {
+    if (std::exchange(placed, true)) return;
     frames.back().file = unit.lines.path_of(source.file);
     frames.back().line = frames.back().file.empty() ? 0 : source.line;
   };
@@ -185,8 +190,9 @@ std::vector<SourceFrame> DebugInfo::frames_at(FileAddress address) {
         {static_cast<std::uint32_t>(number_of(calls[i], DW_AT_call_file).value_or(UINT32_MAX)),
          static_cast<std::uint32_t>(number_of(calls[i], DW_AT_call_line).value_or(0))});
     const std::string& name = function_name(calls[i]);
-    if (name.empty()) return frames;  // What is known so far is still true.
+    if (name.empty()) continue;
     frames.push_back({name});
+    placed = false;
   }
   place_last_frame(unit.lines.line_at(address));
   return frames;

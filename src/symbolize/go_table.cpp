@@ -1,6 +1,8 @@
 // The layout is that of pcHeader, functab and _func in Go's runtime package.
 #include "symbolize/go_table.h"
 
+#include "binary/elf_tables.h"
+
 namespace dwell {
 namespace {
 
@@ -17,16 +19,46 @@ std::uint32_t word_at(Bytes bytes, std::uint64_t index) {
   return cursor_at(bytes, index * 4).read<std::uint32_t>();
 }
 
+bool starts_table(Bytes bytes) {
+  // The magic number, two zeros, and the sizes of an instruction and of a pointer.
+  const std::uint32_t sizes = word_at(bytes, 1);
+  return (word_at(bytes, 0) == kGo118 || word_at(bytes, 0) == kGo120) && (sizes & 0xffff) == 0 &&
+         (sizes >> 24 == 4 || sizes >> 24 == 8);
+}
+
+// A C linker merges the table of a position-independent program into .data.rel.ro.
+std::optional<ElfFile::Section> find_table(const ElfFile& file) {
+  if (!file.has_section(".go.buildinfo")) return std::nullopt;
+  for (const std::string_view name : {".gopclntab", ".data.rel.ro.gopclntab", ".data.rel.ro"}) {
+    const auto section = file.section(name);
+    for (std::size_t at = 0; section && at < section->bytes.size(); at += 8) {
+      const Bytes rest = section->bytes.subspan(at);
+      if (starts_table(rest)) return {{rest, FileAddress{raw(section->address) + at}}};
+    }
+  }
+  return std::nullopt;
+}
+
+// For a header whose field at `slot` is zero in the file.
+std::optional<FileAddress> start_of_go_code(const ElfFile& file, std::uint64_t slot) {
+  const ElfTables tables(file);
+  for (Elf_Data* relocations : tables.all(SHT_RELA)) {
+    GElf_Rela relocation;
+    for (int i = 0; gelf_getrela(relocations, i, &relocation) != nullptr; ++i) {
+      if (relocation.r_offset == slot) return static_cast<FileAddress>(relocation.r_addend);
+    }
+  }
+  // Go's code starts the section, unless the C library's was linked in first.
+  return file.has_section(".init") ? std::nullopt : file.address_of_section(".text");
+}
+
 }  // namespace
 
 std::optional<GoTable> GoTable::read(const ElfFile& file) {
-  auto section = file.section(".gopclntab");
-  if (!section) section = file.section(".data.rel.ro.gopclntab");
+  const auto section = find_table(file);
   if (!section) return std::nullopt;
   ByteCursor header(section->bytes);
-  const auto magic = header.read<std::uint32_t>();
-  if (magic != kGo118 && magic != kGo120) return std::nullopt;
-  header.take(2);
+  header.take(6);
   GoTable table;
   table.instruction_size_ = header.read<std::uint8_t>();
   const bool wide = header.read<std::uint8_t>() == 8;
@@ -35,6 +67,7 @@ std::optional<GoTable> GoTable::read(const ElfFile& file) {
   };
   table.function_count_ = word();
   word();  // The number of files.
+  const std::uint64_t text_slot = raw(section->address) + header.position();
   table.text_start_ = word();
   for (Bytes* part : {&table.function_names_, &table.unit_files_, &table.file_names_,
                       &table.value_tables_, &table.functions_}) {
@@ -45,10 +78,9 @@ std::optional<GoTable> GoTable::read(const ElfFile& file) {
     file.report_damage();
     return std::nullopt;
   }
-  // Left for the loader to fill in. Go's code starts the section unless C's was linked in first.
   if (table.text_start_ == 0) {
-    const auto text = file.address_of_section(".text");
-    if (!text || file.has_section(".init")) return std::nullopt;
+    const auto text = start_of_go_code(file, text_slot);
+    if (!text) return std::nullopt;
     table.text_start_ = raw(*text);
   }
   return table;

@@ -12,10 +12,16 @@
 namespace dwell {
 namespace {
 
-// A list, rather than everything after a dot, since Go, OCaml and OpenMP have dots in their names.
-constexpr std::array<std::string_view, 12> kCloneMarks{
-    ".cold",       ".part", ".isra",   ".constprop",   ".lto_priv", ".clone",
-    ".localalias", ".llvm", ".__uniq", ".specialized", ".__part",   ".abi0"};
+// Lists, rather than everything after a dot, since Go, OCaml and OpenMP have dots in their names.
+bool is_clone_mark(std::string_view mark, bool numbered) {
+  constexpr std::array kAlways{".cold", ".localalias", ".abi0"};
+  constexpr std::array kBeforeNumber{".part", ".isra",   ".constprop",   ".lto_priv", ".clone",
+                                     ".llvm", ".__uniq", ".specialized", ".__part"};
+  const auto in = [&](const auto& list) {
+    return std::find(list.begin(), list.end(), mark) != list.end();
+  };
+  return in(kAlways) || (numbered && in(kBeforeNumber));
+}
 
 std::string_view without_number(std::string_view name) {
   const std::size_t dot = name.find_last_not_of("0123456789");
@@ -56,7 +62,7 @@ std::string_view without_clone_suffix(std::string_view symbol) {
     const std::string_view stem = without_number(symbol);
     const std::size_t dot = stem.rfind('.');
     if (dot == std::string_view::npos || dot == 0 ||
-        std::find(kCloneMarks.begin(), kCloneMarks.end(), stem.substr(dot)) == kCloneMarks.end()) {
+        !is_clone_mark(stem.substr(dot), stem != symbol)) {
       return symbol;
     }
     symbol = stem.substr(0, dot);

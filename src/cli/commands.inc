@@ -1,6 +1,7 @@
 // One line for each NAME_command.cpp, in the order of the help.
 
 // Recording.
+DWELL_COMMAND(record)
 
 // Reading.
 

@@ -1,0 +1,146 @@
+#include "cli/record_session.h"
+
+#include <fmt/core.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <csignal>
+
+#include "base/error.h"
+#include "base/messages.h"
+#include "base/text.h"
+#include "os/machine.h"
+#include "os/stop_signals.h"
+#include "record/backends.h"
+
+namespace dwell {
+namespace {
+
+constexpr Nanos kPollInterval = 10 * kMillisecond;
+constexpr Nanos kProgressInterval = 250 * kMillisecond;
+
+void describe(Sink& sink, const LiveTarget& target, const Backend& backend,
+              const RecordOptions& options) {
+  sink.fact("backend", backend.name);
+  sink.fact("blind_to", backend.blind_to);
+  sink.fact("target", target.description());
+  sink.fact("frequency", std::to_string(options.frequency));
+  sink.fact("min_wait_ns", std::to_string(options.min_wait));
+  sink.fact("keep_over_ns", std::to_string(options.keep_over));
+  sink.fact("kernel", kernel_release());
+  sink.fact("architecture", "x86_64");
+}
+
+void announce(const LiveTarget& target, const ChosenBackend& chosen,
+              const SessionOptions& options) {
+  const Backend& backend = *chosen.backend;
+  std::string line = fmt::format("recording with {}", backend.name);
+  if (!backend.blind_to.empty()) line += fmt::format(", which cannot see {}", backend.blind_to);
+  if (chosen.obstacle) {
+    line += fmt::format("; for more: {} ({} is out: {})", split(chosen.obstacle->remedy, '\n')[0],
+                        backends().front().name, chosen.obstacle->cause);
+  } else if (target.child() == nullptr && !options.duration) {
+    line += "; Ctrl-C stops";
+  }
+  say(line);
+  if (backend.name == "proc" && options.record.may_stop) {
+    warn(
+        "running threads are stopped briefly, so a large read or write may return short; "
+        "--no-stop avoids that");
+  }
+}
+
+std::string counts(const PipelineTotals& totals) {
+  const auto counted = [](std::uint64_t count, const char* noun) {
+    return fmt::format("{} {}{}", count, noun, count == 1 ? "" : "s");
+  };
+  return fmt::format("{}, {}, {}", counted(totals.threads, "thread"),
+                     counted(totals.samples, "sample"), counted(totals.waits, "wait"));
+}
+
+// Until the target ends, the time is up, or a signal comes, which is returned.
+std::optional<StopRequest> follow(LiveTarget& target, Recorder& recorder, Pipeline& pipeline,
+                                  std::optional<Nanos> duration) {
+  const Nanos start = monotonic_now();
+  Nanos next_progress = start + kProgressInterval;
+  while (!target.has_ended()) {
+    if (const std::optional<StopRequest> request = take_stop_request()) return request;
+    const Nanos now = monotonic_now();
+    const Nanos left = duration ? start + *duration - now : kPollInterval;
+    if (left <= 0) break;
+    if (now >= next_progress) {
+      next_progress = now + kProgressInterval;
+      show_progress(
+          fmt::format("dwell: {}, {}", format_duration(now - start), counts(pipeline.totals())));
+    }
+    recorder.poll(std::clamp(left, kMillisecond, kPollInterval));
+    pipeline.tick();
+  }
+  return std::nullopt;
+}
+
+void summarise(const std::string& path, Nanos duration, const PipelineTotals& totals) {
+  for (const Loss& loss : totals.losses) {
+    warn(fmt::format("{}: {}", loss.cause, loss.count), loss.remedy);
+  }
+  struct stat file {};
+  stat(path.c_str(), &file);
+  say(fmt::format("wrote {} ({}): {}, {}; next: dwell report{}", path, format_bytes(file.st_size),
+                  format_duration(duration), counts(totals),
+                  path == "recording.dwell" ? "" : " " + path));
+}
+
+// Like sudo, dwell passes on a signal that was sent to it alone; the terminal's reach the command
+// by themselves.
+int await_command(const Child& command, std::optional<StopRequest> request) {
+  const Nanos start = monotonic_now();
+  for (bool told = false; !command.has_exited(); request = take_stop_request()) {
+    if (request && !request->from_terminal) command.signal(request->signal);
+    if (!told && monotonic_now() - start > kSecond / 2) {
+      say(fmt::format("waiting for the command (pid {}) to exit", raw(command.pid())));
+      told = true;
+    }
+    usleep(kPollInterval / kMicrosecond);
+  }
+  return command.exit_status();
+}
+
+}  // namespace
+
+int record_session(LiveTarget& target, const SessionOptions& options) {
+  // The command has been forked, so none of this reaches it.
+  allow_many_open_files();
+  catch_stop_signals();
+  std::signal(SIGPIPE, SIG_IGN);
+  Child* command = target.child();
+  if (command != nullptr) std::signal(SIGQUIT, SIG_IGN);
+
+  Pipeline pipeline(options.pipeline);
+  ChosenBackend chosen = choose_backend(options.backend, options.record, pipeline.sink());
+  describe(pipeline.sink(), target, *chosen.backend, options.record);
+  chosen.recorder->start(target.target());
+  const Nanos start = monotonic_now();
+  if (command != nullptr) command->release();
+  announce(target, chosen, options);
+
+  std::optional<StopRequest> request;
+  try {
+    request = follow(target, *chosen.recorder, pipeline, options.duration);
+    const Nanos end = chosen.recorder->stop();
+    show_progress("dwell: naming frames");
+    pipeline.finish(end);
+    summarise(options.pipeline.output, end - start, pipeline.totals());
+  } catch (const Error& error) {
+    if (command == nullptr) throw;
+    // The command keeps its terminal and runs to its end, whatever became of the recording.
+    say(error.what(), error.remedy());
+    chosen.recorder.reset();
+    await_command(*command, request);
+    return 1;
+  }
+  chosen.recorder.reset();
+  return command != nullptr ? await_command(*command, request) : 0;
+}
+
+}  // namespace dwell

@@ -24,8 +24,8 @@ INCLUDE = re.compile(rb'^\s*#\s*include\s*["<]([^">]+)[">]', re.MULTILINE)
 
 # The compiler's warnings are the build's business, and the build's flags may be GCC's.
 NO_WARNINGS = ["-w", "-Wno-error"]
-BPF_FLAGS = ["-target", "bpf", "-O2", "-D__TARGET_ARCH_x86", f"-I{ROOT}/src",
-             "-I/usr/include/x86_64-linux-gnu"]
+BPF_FLAGS = ["-target", "bpf", "-mcpu=v3", "-O2", f"-I{ROOT}/src",
+             "-idirafter", "/usr/include/x86_64-linux-gnu"]
 # For programs that a test or a custom command compiles.
 DEFAULT_FLAGS = ["-std=c++20", f"-I{ROOT}/src", f"-I{ROOT}/tests"]
 

@@ -58,19 +58,22 @@ make_initramfs() {
   (cd "$root" && find . | cpio --create --format=newc --owner=0:0 --quiet) >"$archive"
 }
 
-# start_guest KERNEL INITRAMFS LOGS NAME: boots in the background, and prints the command's output
-# with NAME before each line.
+# start_guest KERNEL INITRAMFS PREFIX NAME: boots in the background, and prints the command's output
+# with NAME before each line. The guest's files have paths that begin with PREFIX.
 start_guest() {
+  truncate --size 64M "$3.disk"
   # With a thread for each CPU, QEMU 7.2 lets one CPU run stale code while the other patches the
   # kernel's text for a tracepoint, and the guest dies with "Oops: int3". An old CPU model is much
   # quicker to emulate than "max".
   timeout --foreground 20m qemu-system-x86_64 -accel tcg,thread=single -cpu Nehalem -smp 2 -m 2G \
     -nodefaults -nic none -display none -no-reboot -kernel "$1" -initrd "$2" \
     -append "console=ttyS0 panic=-1 oops=panic mitigations=off cryptomgr.notests init_on_alloc=0" \
+    -drive "if=none,id=disk,format=raw,cache=unsafe,file=$3.disk" \
+    -device nvme,drive=disk,serial=scratch \
     -serial "file:$3.console" -serial stdio </dev/null > >(sed -u "s/^/${4%%[-+]*}: /") &
 }
 
-# guest_succeeded LOGS NAME: says why not, if it did not.
+# guest_succeeded PREFIX NAME: says why not, if it did not.
 guest_succeeded() {
   local status
   status=$(grep -aoP 'the command exited with \K\d+' "$1.console") || {

@@ -4,11 +4,13 @@
 
 #include "base/error.h"
 #include "record/bpf/backend.h"
+#include "record/perf/backend.h"
+#include "record/proc/backend.h"
 
 namespace dwell {
 
 const std::vector<Backend>& backends() {
-  static const std::vector<Backend> all{bpf_backend()};
+  static const std::vector<Backend> all{bpf_backend(), perf_backend(), proc_backend()};
   return all;
 }
 

@@ -16,6 +16,7 @@ namespace dwell {
 namespace {
 
 constexpr std::size_t kPage = 4096;
+constexpr std::size_t kSmallRecord = 128;
 constexpr std::size_t kSmallestRing = 16 * kPage;
 
 perf_event_mmap_page& control_page(const MemoryMap& map) {
@@ -92,6 +93,7 @@ void PerfRings::collect(Ring& ring, Nanos horizon) {
   const Bytes data(ring.map.get() + control.data_offset, control.data_size);
   const perf::Layout layout{attr_.sample_type, attr_.sample_regs_user};
   const std::uint64_t head = std::atomic_ref(control.data_head).load(std::memory_order_acquire);
+  const bool full = data.size() - (head - ring.read_to) < kSmallRecord;
   while (ring.read_to < head) {
     // Records are aligned to 8 bytes, so a header never wraps.
     Bytes bytes = data.subspan(ring.read_to & (data.size() - 1));
@@ -108,11 +110,15 @@ void PerfRings::collect(Ring& ring, Nanos horizon) {
     }
     ring.read_to += size;
   }
+  if (full && !records_.empty()) {
+    full_since_ = std::min(full_since_.value_or(horizon), records_.back().ts);
+  }
 }
 
 Nanos PerfRings::drain(const std::function<void(const perf::Record&)>& receive) {
   const Nanos horizon = monotonic_now();
   records_.clear();
+  full_since_.reset();
   for (Ring& ring : rings_) {
     if (ring.map) collect(ring, horizon);
   }

@@ -5,6 +5,7 @@
 
 #include <cstddef>
 #include <functional>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -36,6 +37,10 @@ class PerfRings {
   // Later ones wait for the next call, since an earlier one might yet appear in another ring.
   Nanos drain(const std::function<void(const perf::Record&)>& receive);
 
+  // If the last drain found a ring too full even for a small record: since when. A Lost record
+  // does not say that, since a large sample is lost long before anything else is.
+  std::optional<Nanos> full_since() const { return full_since_; }
+
   // One for each ring, readable once the ring is half full. POLLHUP only means that the first
   // thread that was followed has gone.
   std::vector<int> descriptors() const;
@@ -58,6 +63,7 @@ class PerfRings {
   std::vector<Fd> events_;
   std::vector<Ring> rings_;
   std::vector<perf::Record> records_;
+  std::optional<Nanos> full_since_;
 };
 
 }  // namespace dwell

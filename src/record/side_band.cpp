@@ -2,8 +2,6 @@
 
 #include <cerrno>
 
-#include "os/procfs.h"
-
 namespace dwell {
 
 void report_side_band(const perf::Record& record, Sink& sink) {
@@ -16,21 +14,23 @@ void report_side_band(const perf::Record& record, Sink& sink) {
   }
 }
 
+void report_mapping(Pid pid, const MapsLine& line, Nanos ts, Sink& sink) {
+  sink.on(Mapping{.ts = ts,
+                  .pid = pid,
+                  .start = line.start,
+                  .size = line.size,
+                  .offset = line.offset,
+                  .device = line.device,
+                  .inode = line.inode,
+                  .executable = line.executable,
+                  .shared = line.shared,
+                  .path = line.path});
+}
+
 int report_mappings(Pid pid, Nanos ts, Sink& sink) {
   const std::optional<std::vector<MapsLine>> lines = maps_of(pid);
   if (!lines) return errno;
-  for (const MapsLine& line : *lines) {
-    sink.on(Mapping{.ts = ts,
-                    .pid = pid,
-                    .start = line.start,
-                    .size = line.size,
-                    .offset = line.offset,
-                    .device = line.device,
-                    .inode = line.inode,
-                    .executable = line.executable,
-                    .shared = line.shared,
-                    .path = line.path});
-  }
+  for (const MapsLine& line : *lines) report_mapping(pid, line, ts, sink);
   return 0;
 }
 

@@ -1,0 +1,151 @@
+#include "record/perf/backend.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cerrno>
+#include <set>
+
+#include "base/error.h"
+#include "base/messages.h"
+#include "os/machine.h"
+#include "record/perf/events.h"
+#include "record/perf/traced_threads.h"
+#include "record/proc/poller.h"
+#include "record/rootless/access.h"
+#include "record/rootless/pacer.h"
+#include "record/side_band.h"
+
+namespace dwell::rootless {
+namespace {
+
+Error attach_error(Pid pid, int error) {
+  const bool no_files = error == EMFILE || error == ENFILE;
+  return Error(fmt::format("cannot open perf events on {}: {}", raw(pid), errno_text(error)),
+               no_files ? "raise ulimit -n: each thread takes a file for each CPU\n--backend proc"
+                        : "raise ulimit -l if other recordings are running\n--backend proc");
+}
+
+class PerfRecorder final : public Recorder {
+ public:
+  PerfRecorder(const RecordOptions& options, Sink& sink)
+      : books_(options, options.period(), sink),
+        // Less often, the rings would overflow and short waits would go unseen.
+        poll_period_(std::clamp(options.period(), 250 * kMicrosecond, 2 * kMillisecond)),
+        rings_(sampling_attr(options), affordable_ring_bytes()) {}
+
+  void start(const Target& target) override {
+    allow_many_open_files();
+    members_.emplace(target);
+    const std::vector<Pid> pids = members_->first();
+    const bool is_command = target.kind == Target::Kind::command;
+    if (const std::optional<Obstacle> obstacle = is_command     ? stack_obstacle_for_children()
+                                                 : pids.empty() ? std::nullopt
+                                                                : stack_obstacle(pids.front())) {
+      warn("waits will have their times but no stacks: " + obstacle->cause, obstacle->remedy);
+    }
+
+    books_.sink().begin(monotonic_now());
+    pacer_.emplace(books_, poll_period_);
+    for (const Pid pid : pids) {
+      // A command's thread joins with the record of its exec.
+      const int error = is_command ? rings_.follow_thread(main_thread_of(pid)) : attach(pid);
+      if (error != 0) throw attach_error(pid, error);
+    }
+  }
+
+  void poll(Nanos limit) override {
+    // Looks count against the stack budget even if their stacks are not kept.
+    const auto looks = static_cast<std::size_t>(
+        std::max<Nanos>(books_.options().stack_budget * poll_period_ / kSecond, 1));
+    for (const Nanos deadline = monotonic_now() + limit; pacer_->wait(deadline);) {
+      // Listed first, so that the drain tells us which of them inherited our events.
+      const std::vector<Pid> members = members_->again(monotonic_now());
+      const Nanos drained = drain();
+      threads_.look(looks);
+      unreachable_.poll();
+      for (const Pid pid : members) {
+        if (threads_.has(pid) || unreachable_.follows(pid) || attach(pid) == 0) continue;
+        if (!threads_.has(pid)) unreachable_.follow(pid, Poller::Age::existing);
+      }
+      if (pacer_->report_due(drained)) {
+        threads_.report(drained);
+        unreachable_.report();
+        books_.report();
+      }
+    }
+  }
+
+  Nanos stop() override {
+    drain();
+    threads_.look(SIZE_MAX);
+    threads_.finish(drain());
+    const Nanos end = unreachable_.finish();
+    books_.close();
+    return end;
+  }
+
+ private:
+  Nanos drain() {
+    const Nanos drained =
+        rings_.drain([&](const perf::Record& record) { threads_.receive(record); });
+    if (const std::optional<Nanos> since = rings_.full_since()) threads_.recover(*since);
+    // The kernel takes our events from a process that runs a setuid program, and calls it an exit.
+    for (const Pid pid : threads_.take_departed()) {
+      const std::optional<Stat> stat = stat_of(pid, main_thread_of(pid));
+      if (stat && !stat->exiting && !threads_.has(pid)) {
+        unreachable_.follow(pid, Poller::Age::existing);
+      }
+    }
+    return drained;
+  }
+
+  // Returns 0 or an errno. A new thread inherits the events only if its creator has them already,
+  // so the threads are listed until no stranger is left.
+  int attach(Pid pid) {
+    report_mappings(pid, monotonic_now(), books_.sink());
+    std::set<Tid> tried;
+    for (bool found = true; found;) {
+      found = false;
+      for (const Tid tid : threads_of(pid)) {
+        if (!tried.insert(tid).second) continue;
+        drain();
+        if (threads_.has(tid)) continue;
+        const int error = rings_.follow_thread(tid);
+        if (error == ESRCH) continue;
+        if (error != 0) return error;
+        threads_.add_existing(pid, tid);
+        found = true;
+      }
+    }
+    // For what was mapped before the events were there to say so.
+    report_mappings(pid, drain(), books_.sink());
+    return 0;
+  }
+
+  Books books_;
+  Nanos poll_period_;
+  PerfRings rings_;
+  TracedThreads threads_{books_};
+  Poller unreachable_{books_, false};  // Processes that perf events cannot follow.
+  std::optional<Members> members_;
+  std::optional<Pacer> pacer_;
+};
+
+std::unique_ptr<Recorder> create(const RecordOptions& options, Sink& sink) {
+  return std::make_unique<PerfRecorder>(options, sink);
+}
+
+}  // namespace
+}  // namespace dwell::rootless
+
+namespace dwell {
+
+Backend perf_backend() {
+  return {.name = "perf",
+          .blind_to = "wakers, kernel stacks, run-queue time after a wake-up",
+          .probe = rootless::sampling_obstacle,
+          .create = rootless::create};
+}
+
+}  // namespace dwell

@@ -1,0 +1,44 @@
+// Follows processes, with their threads and later children, through /proc alone.
+#pragma once
+
+#include <cstdint>
+#include <list>
+#include <map>
+#include <memory>
+
+#include "record/proc/watched_thread.h"
+
+namespace dwell::rootless {
+
+class Poller {
+ public:
+  Poller(Books& books, bool may_stop);
+
+  enum class Age : std::uint8_t {
+    existing,  // Observed from now on, without the children that it has.
+    newborn,   // Observed from its birth.
+  };
+  void follow(Pid pid, Age age);
+  bool follows(Pid pid) const { return processes_.contains(pid); }
+
+  void poll();
+  void report();
+  // Looks at every thread once more, and returns the time at which it closed their books.
+  Nanos finish();
+
+ private:
+  using Threads = std::list<WatchedThread>;
+
+  void add_threads(const std::shared_ptr<WatchedProcess>& process, Age age);
+  Threads::iterator visit(Threads::iterator thread);
+  void retire(const WatchedProcess& process);
+
+  Books& books_;
+  std::unique_ptr<Stopper> stopper_;
+  Nanos start_ = monotonic_now();
+  std::map<Pid, std::shared_ptr<WatchedProcess>> processes_;
+  Threads active_;  // Visited at every poll.
+  Threads idle_;    // Visited in turn, the front next.
+};
+
+}  // namespace dwell::rootless

@@ -1,0 +1,72 @@
+#include "record/proc/watched_process.h"
+
+#include <algorithm>
+#include <tuple>
+
+#include "record/rootless/access.h"
+#include "record/side_band.h"
+
+namespace dwell::rootless {
+namespace {
+
+auto identity(const MapsLine& line) {
+  return std::tie(line.start, line.size, line.offset, line.device, line.inode, line.executable);
+}
+
+}  // namespace
+
+void WatchedProcess::update(Tid tid, const Status& status, Nanos now) {
+  if (status.mapped_kb == 0) return;  // It is exiting.
+  // New code is urgent. Other changes matter only for locks in shared memory.
+  const bool due = status.code_kb != code_kb_
+                       ? cost_.allows(now, 20)
+                       : status.mapped_kb != mapped_kb_ && cost_.allows(now, 1);
+  if (!due) return;
+  const CostLimit::Meter meter(cost_);
+  if (!read_mappings(tid, now)) return;
+  mapped_kb_ = status.mapped_kb;
+  code_kb_ = status.code_kb;
+}
+
+bool WatchedProcess::read_mappings(Tid tid, Nanos now) {
+  const std::optional<Stat> stat = stat_of(pid_, tid);
+  if (!stat) return false;
+  if (!program_ || stat->stack_start != program_->stack_start ||
+      stat->code_start != program_->code_start) {
+    sink_.on(Exec{now, pid_});
+    program_ = stat;
+    program_seen_ = now;
+    reported_.clear();
+    bounds_->forget();
+  }
+
+  std::vector<MapsLine> lines = maps_of(pid_).value_or(std::vector<MapsLine>{});
+  std::erase_if(lines, [](const MapsLine& line) { return !line.executable && !line.shared; });
+  const auto before = [](const MapsLine& a, const MapsLine& b) {
+    return identity(a) < identity(b);
+  };
+  for (const MapsLine& line : lines) {
+    if (!std::binary_search(reported_.begin(), reported_.end(), line, before)) {
+      report_mapping(pid_, line, now, sink_);
+    }
+  }
+  reported_ = std::move(lines);
+  return true;
+}
+
+bool WatchedProcess::may_be_about_to_exec(Nanos now) const {
+  return !program_ || (program_->forked_without_exec && now - program_seen_ < 10 * kMillisecond);
+}
+
+void WatchedProcess::stacks_were_refused() {
+  if (!std::exchange(stacks_refused_, true)) sink_.on(refused_stacks());
+}
+
+void WatchedProcess::stop_was_refused() {
+  if (std::exchange(stop_refused_, true)) return;
+  sink_.on(Loss{.cause = "processes that could not be stopped for their CPU stacks",
+                .count = 1,
+                .remedy = "detach any debugger, and allow ptrace in the container"});
+}
+
+}  // namespace dwell::rootless

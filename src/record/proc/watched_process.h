@@ -1,0 +1,53 @@
+// What the threads of one polled process share. Nothing announces an exec or a new mapping, so
+// this reads the mappings again when the sizes in a thread's status have changed.
+#pragma once
+
+#include <memory>
+#include <set>
+#include <vector>
+
+#include "model/sink.h"
+#include "os/procfs.h"
+#include "record/rootless/stack_reader.h"
+
+namespace dwell::rootless {
+
+class WatchedProcess {
+ public:
+  WatchedProcess(Pid pid, Sink& sink) : pid_(pid), sink_(sink) {}
+
+  Pid pid() const { return pid_; }
+  const std::shared_ptr<StackBounds>& bounds() const { return bounds_; }
+
+  // Tells the sink what has changed, as of `now`. `tid` is the thread whose status this is.
+  void update(Tid tid, const Status& status, Nanos now);
+  // Whether a stack from that time belongs to the program that the sink now knows.
+  bool same_program_since(Nanos ts) const { return ts >= program_seen_; }
+  // A setuid program that starts while it is traced runs without its privileges, so a child that
+  // is probably about to call exec is left alone.
+  bool may_be_about_to_exec(Nanos now) const;
+  // Each counts its loss once.
+  void stacks_were_refused();
+  void stop_was_refused();
+
+  std::set<Tid> tids;  // Also a first thread that has exited, which /proc goes on listing.
+  std::size_t live_threads = 0;
+
+ private:
+  bool read_mappings(Tid tid, Nanos now);
+
+  Pid pid_;
+  Sink& sink_;
+  std::shared_ptr<StackBounds> bounds_ = std::make_shared<StackBounds>(pid_);
+  bool stacks_refused_ = false;
+  bool stop_refused_ = false;
+
+  std::optional<Stat> program_;
+  Nanos program_seen_ = 0;
+  std::vector<MapsLine> reported_;  // By address.
+  std::uint64_t mapped_kb_ = 0;
+  std::uint64_t code_kb_ = 0;
+  CostLimit cost_;
+};
+
+}  // namespace dwell::rootless

@@ -29,12 +29,11 @@ static __always_inline void switch_out(struct task_struct* task, struct thread* 
   send_totals_if_due(task, thread);
 }
 
-static __always_inline void switch_in(struct task_struct* task, struct thread* thread, __u64 now) {
+static __always_inline void switch_in(struct cpu* cpu, struct task_struct* task,
+                                      struct thread* thread, __u64 now) {
   const bool ended = has_ended(now);
   if (ended && !claim_closing(thread)) return;
-  if (!begin_run(task, thread, ended ? shared.end : now) && !ended) return;
-  struct cpu* cpu = this_cpu();
-  if (cpu) cpu->stack_wanted = true;
+  cpu->stack_wanted = begin_run(task, thread, ended ? shared.end : now) || ended;
 }
 
 SEC("tp_btf/sched_switch")
@@ -42,12 +41,15 @@ int on_switch(__u64* arguments) {
   const bool preempted = (bool)arguments[0];
   struct task_struct* prev = (void*)arguments[1];
   struct task_struct* next = (void*)arguments[2];
+  struct cpu* cpu = this_cpu();
+  if (!cpu) return 0;
+  cpu->switched_to = next->pid;
   struct thread* leaving = prev->pid ? thread_of(prev) : NULL;
   struct thread* coming = next->pid ? thread_of(next) : NULL;
   if (!leaving && !coming) return 0;
   const __u64 now = bpf_ktime_get_ns();
   if (leaving) switch_out(prev, leaving, preempted, now);
-  if (coming) switch_in(next, coming, now);
+  if (coming) switch_in(cpu, next, coming, now);
   return 0;
 }
 
@@ -61,11 +63,20 @@ int on_switch_in_cgroup(__u64* arguments) {
   return 0;
 }
 
+// The kernel does not report every switch. The thread's own return from its wait does as well.
+static __always_inline void notice_unreported_switch(struct cpu* cpu, struct task_struct* task) {
+  cpu->switched_to = task->pid;
+  struct thread* thread = thread_of(task);
+  if (thread && thread->state != DW_RUNNING) switch_in(cpu, task, thread, bpf_ktime_get_ns());
+}
+
 static __always_inline void resumed(void* context) {
   struct cpu* cpu = this_cpu();
-  if (!cpu || !cpu->stack_wanted) return;
-  cpu->stack_wanted = false;
   struct task_struct* task = bpf_get_current_task_btf();
+  if (!cpu) return;
+  if (cpu->switched_to != task->pid) notice_unreported_switch(cpu, task);
+  if (!cpu->stack_wanted) return;
+  cpu->stack_wanted = false;
   struct thread* thread = bpf_task_storage_get(&threads, task, NULL, 0);
   if (!thread) return;
   struct dw_stack* record =

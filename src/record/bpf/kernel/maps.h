@@ -42,6 +42,7 @@ struct {
 
 struct cpu {
   __u64 last_tick;
+  int switched_to;
   bool stack_wanted;  // Of the thread that is being switched in.
 };
 

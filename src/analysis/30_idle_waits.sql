@@ -1,0 +1,33 @@
+-- A stack at which a thread merely waited for work; `report` folds these into one line. The thread
+-- spends nine tenths of its time in waits for work, or half of it as one of a pool that waits on a
+-- condition at one stack. Nothing is idle where next to nothing else happens, since the waits are
+-- then the answer; nor is a main thread, unless it waits for children, where the rest only sleep.
+CREATE VIEW idle_waits AS
+WITH places AS (
+  SELECT thread_id, pid, tid, stack_id, ns, kind, coalesce(for_work, false) AS for_work,
+         count(*) OVER (PARTITION BY pid, stack_id, state) AS sharers
+  FROM (SELECT thread_id, stack_id, state, sum(weight) AS ns
+        FROM samples WHERE event = 'wall' GROUP BY ALL)
+  JOIN threads USING (thread_id)
+  LEFT JOIN (SELECT 'sleeping' AS state, * FROM wait_kinds) USING (stack_id, state)
+),
+lives AS (
+  SELECT thread_id, pid = tid AS main, sum(ns) AS life,
+         sum(if(for_work, ns, 0)) AS awaiting,
+         sum(if(kind = 'condition' AND sharers > 1, ns, 0)) AS pooled,
+         sum(if(kind = 'sleep', ns, 0)) AS asleep
+  FROM places GROUP BY ALL
+),
+whole AS (
+  SELECT sum(life - awaiting) >= max(life) / 10 AS eventful,
+         sum(life - awaiting - asleep) >= max(life) / 10 AS busy
+  FROM lives
+)
+SELECT thread_id,
+       stack_id,
+       kind,  -- As in wait_kinds.
+       ns     -- The thread's time asleep there.
+FROM places JOIN lives USING (thread_id), whole
+WHERE for_work AND eventful
+  AND (awaiting >= life * 0.9 OR (pooled >= life * 0.5 AND kind = 'condition' AND sharers > 1))
+  AND (busy OR NOT main OR kind = 'child');

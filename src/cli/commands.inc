@@ -4,6 +4,9 @@
 DWELL_COMMAND(record)
 
 // Reading.
+DWELL_COMMAND(report)
+DWELL_COMMAND(flame)
+DWELL_COMMAND(export)
 
 // Upkeep.
 

@@ -1,0 +1,65 @@
+#include "cli/output_file.h"
+
+#include <fcntl.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include <array>
+#include <cerrno>
+#include <cstdio>
+#include <utility>
+
+#include "base/error.h"
+#include "cli/standard_output.h"
+
+namespace dwell {
+namespace {
+
+// `dwell flame -o recording.dwell` is an easy slip, and a recording cannot be made again.
+bool is_database(const std::string& path) {
+  constexpr off_t kMagicOffset = 8;
+  const Fd fd = open_regular_file(path);
+  std::array<char, 4> magic{};
+  return fd && pread(fd.get(), magic.data(), magic.size(), kMagicOffset) > 0 &&
+         std::string_view(magic.data(), magic.size()) == "DUCK";
+}
+
+}  // namespace
+
+OutputFile::OutputFile(std::string path) : path_(std::move(path)) {
+  if (path_ == "-" || path_ == "/dev/stdout") return;
+  if (is_database(path_)) {
+    throw Error("will not write over " + path_ + ": it is a recording", "another name after -o");
+  }
+  struct stat status {};
+  const bool exists = stat(path_.c_str(), &status) == 0;
+  if (exists && (!S_ISREG(status.st_mode) || path_.starts_with("/dev/fd/"))) {
+    fd_ = Fd(open(path_.c_str(), O_WRONLY | O_CLOEXEC | O_NOCTTY));
+  } else if (!exists || access(path_.c_str(), W_OK) == 0) {
+    temporary_ = path_ + ".partial-" + std::to_string(getpid());
+    const mode_t mode = exists ? status.st_mode & 0777 : 0666;
+    fd_ = Fd(open(temporary_.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, mode));
+  }
+  if (!fd_) fail();
+}
+
+OutputFile::~OutputFile() {
+  if (!temporary_.empty()) unlink(temporary_.c_str());
+}
+
+void OutputFile::write(std::string_view bytes) {
+  if (is_stdout()) return write_stdout(bytes);
+  if (!write_all(fd_.get(), bytes)) fail();
+}
+
+void OutputFile::finish() {
+  if (temporary_.empty()) return;
+  if (std::rename(temporary_.c_str(), path_.c_str()) != 0) fail();
+  temporary_.clear();
+}
+
+void OutputFile::fail() const {
+  throw Error("cannot write " + path_ + ": " + errno_text(errno), "another place after -o");
+}
+
+}  // namespace dwell

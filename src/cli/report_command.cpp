@@ -1,0 +1,75 @@
+#include <unistd.h>
+
+#include "cli/call_graph.h"
+#include "cli/pager.h"
+#include "cli/reading.h"
+#include "cli/standard_output.h"
+#include "render/json.h"
+#include "render/report_text.h"
+
+namespace dwell {
+namespace {
+
+ReportOptions::Shape shape_of(const CallGraphSettings& settings) {
+  switch (settings.print_type) {
+    case CallGraphSettings::PrintType::fractal: return ReportOptions::Shape::fractal;
+    case CallGraphSettings::PrintType::flat: return ReportOptions::Shape::flat;
+    case CallGraphSettings::PrintType::graph: break;
+  }
+  return ReportOptions::Shape::graph;
+}
+
+int run(const Arguments& arguments) {
+  const CallGraphSettings settings = call_graph_settings(arguments);
+  const Reading reading = open_reading(arguments);
+  const Profile profile(reading.recording, detail_of(settings), !arguments.has("--idle"));
+  if (profile.rows().empty()) explain_emptiness(reading);
+  const ReportOptions options{
+      .shape = shape_of(settings),
+      .from_callees = settings.order == CallGraphSettings::Order::callee,
+      .threshold = settings.threshold,
+      .limit = limit_of(settings),
+      .exact_totals = !reading.selection.clips_time(),
+      .filters = reading.filters,
+  };
+  const Report report = make_report(reading.recording, profile, options);
+  if (arguments.text("--format") == "json") {
+    write_stdout(report_json(profile, report));
+    return 0;
+  }
+  Page page(terminal_of(STDOUT_FILENO));
+  write_first_screen(profile, report, page);
+  if (!arguments.has("--brief")) write_calls(profile, report, page);
+  page_to_stdout(page.text());
+  return 0;
+}
+
+}  // namespace
+
+Command report_command() {
+  return {
+      .name = "report",
+      .summary = "Show where the wall time went",
+      .description =
+          "The first screen gives the time by state and the heaviest running and waiting stacks, "
+          "each under the innermost function of the program's own. Threads that merely wait for "
+          "work are folded into one line. A call tree with self and total time follows.\n\n"
+          "Times are summed over threads, and percentages are of all the selected time. On a "
+          "terminal a long report goes through $PAGER, or less.",
+      .options = reading_options(
+          {{"--brief", "", "Print only the first screen."},
+           {"--idle", "", "Do not fold the threads that wait for work."},
+           {"--format", "FORMAT", "Print text (the default) or json.", {"text", "json"}}},
+          {"--print-type", "--order", "--threshold", "--print-limit", "--sort-key"}),
+      .examples = {{"dwell report", "Report on recording.dwell."},
+                   {"dwell report --order callee --no-kernel",
+                    "Start from the functions with the most self time."},
+                   {"dwell report --state sleeping,blocked,iowait --min-wait 1ms",
+                    "Show only waits, and set the short ones aside."},
+                   {"dwell report --to 500ms --format json",
+                    "Give the first half second to another program."}},
+      .run = run,
+  };
+}
+
+}  // namespace dwell

@@ -1,0 +1,236 @@
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cmath>
+#include <utility>
+
+#include "base/text.h"
+#include "render/numbers.h"
+#include "render/report_text.h"
+
+namespace dwell {
+namespace {
+
+constexpr std::size_t kScreenLines = 40;
+constexpr std::size_t kIndent = 18;  // The width of amount().
+constexpr std::size_t kMostCallers = 3;
+
+std::string amount(Nanos ns, Nanos whole) {
+  return fmt::format("{:>7} {:>8}  ", format_share(ns, whole), format_duration(ns));
+}
+
+void write_origin(const Report& report, Page& page) {
+  const Overview& overview = report.overview;
+  const std::string target = overview.text("target");
+  page.line({{overview.path, style::kStrong}, {target.empty() ? "" : ": " + target}});
+  std::string text;
+  if (const Nanos duration = overview.number("duration_ns")) {
+    text = format_duration(duration) + ", ";
+  }
+  text += counted(overview.threads, "thread") + " in " +
+          counted(overview.processes, "process", "processes");
+  if (const std::string backend = overview.text("backend"); !backend.empty()) {
+    text += ", " + backend + " backend";
+    if (const auto frequency = overview.number("frequency")) {
+      text += fmt::format(" at {} Hz", frequency);
+    }
+  }
+  page.paragraph(0, text);
+  if (!report.options.filters.empty()) page.paragraph(0, "Selected: " + report.options.filters);
+}
+
+void write_gaps(const Profile& profile, const Report& report, Page& page) {
+  const Overview& overview = report.overview;
+  if (const std::string blind_to = overview.text("blind_to"); !blind_to.empty()) {
+    page.paragraph(0, "Not seen: " + blind_to);
+  }
+  if (const Nanos min_wait = overview.number("min_wait_ns")) {
+    page.paragraph(0, "Waits under " + format_duration(min_wait) + " were kept only as a total");
+  }
+  const std::int64_t frequency = overview.number("frequency");
+  const Nanos widest = overview.number("widest_period_ns");
+  if (frequency > 0 && widest / 2 >= kSecond / frequency) {
+    page.paragraph(0, "To keep its cost down, sampling slowed to as little as one stack in " +
+                          format_duration(widest));
+  }
+  if (const std::int64_t estimated = overview.number("estimated_stacks"); estimated > 0) {
+    page.paragraph(0, "Estimated from nearby observations: " + counted(estimated, "stack"));
+  }
+  if (percent(report.truncated, profile.total()) >= 1) {
+    page.paragraph(0,
+                   "Cut short: the stacks of " + format_share(report.truncated, profile.total()) +
+                       " of the time, shown under [truncated]",
+                   style::kWarning);
+  }
+  for (const Loss& loss : overview.losses) {
+    page.paragraph(0, fmt::format("Lost: {} ({})", loss.cause, with_commas(loss.count)),
+                   style::kWarning);
+    if (!loss.remedy.empty()) page.paragraph(2, "try: " + loss.remedy);
+  }
+}
+
+void write_states(const Report& report, Page& page) {
+  const StateTimes& states = report.overview.states;
+  page.line();
+  page.line({{"Time by state", style::kHeading},
+             {fmt::format(" ({} over all threads{})", format_duration(states.total()),
+                          report.options.exact_totals ? "" : ", from samples")}});
+  const auto longest_bar = static_cast<double>(std::min<std::size_t>(40, page.room(kIndent + 11)));
+  for (const State state : kStates) {
+    if (states[state] == 0) continue;
+    std::string bar;
+    const long length = std::lround(percent(states[state], states.total()) * longest_bar / 100);
+    for (long i = 0; i < length; ++i) bar += "■";
+    page.line({{amount(states[state], states.total())},
+               {fmt::format("{:<11}{}", name_of(state), bar), style::of(state)}});
+  }
+}
+
+std::string callee_text(const Profile& profile, const Place& place) {
+  return place.callee == NameId::none ? "" : " → " + profile.text(place.callee);
+}
+
+std::string threads_text(const Profile& profile, const Place& place) {
+  const std::string names = thread_names(profile, place.threads);
+  if (place.threads.size() == 1) return names;
+  return fmt::format("{} × {}", with_commas(place.threads.size()), names);
+}
+
+std::string count_text(const Place& place) {
+  const WaitFacts& facts = *place.waits;
+  const std::int64_t count = std::max(1LL, std::llround(facts.count));
+  std::string text = (facts.estimated ? "about " : "") + counted(count, "wait");
+  if (count > 1) {
+    text += " of " + format_duration(std::llround(static_cast<double>(place.ns) / facts.count));
+  }
+  // The longest wait includes the sleep before it, which says nothing of the wait for a CPU.
+  if (count > 1 && !wants_cpu(place.state) && facts.longest / 2 > place.ns / count) {
+    text += " (longest " + format_duration(facts.longest) + ")";
+  }
+  if (facts.unended >= count) return text + ", still waiting at the end";
+  return text;
+}
+
+std::string waker_text(const Profile& profile, const WaitFacts& facts) {
+  std::string waker = facts.waker_kind;
+  if (waker == name_of(WakerKind::thread)) {
+    waker = facts.waker_threads.empty() ? "a thread that was not recorded" : facts.waker_threads;
+  } else {
+    waker = waker == name_of(WakerKind::irq)     ? "an interrupt"
+            : waker == name_of(WakerKind::timer) ? "a timer"
+                                                 : "the " + waker;
+  }
+  if (facts.waker_function != NameId::none) waker += " in " + profile.text(facts.waker_function);
+  const bool always = facts.waker_share >= 0.95;
+  return (always ? "" : fmt::format("{:.0f}% ", 100 * facts.waker_share)) + "ended by " + waker;
+}
+
+void write_wait(const Profile& profile, const Place& place, Page& page) {
+  std::string text;
+  if (place.state == State::runnable) text = " but without a CPU";
+  if (place.state == State::throttled) text = " by a CPU limit";
+  std::string waker;
+  if (place.waits) {
+    const WaitFacts& facts = *place.waits;
+    if (!facts.syscall.empty()) text += " in " + facts.syscall;
+    if (!facts.lock.empty()) text += " on " + facts.lock;
+    if (facts.locks > 1) text += fmt::format(" and {} more", with_commas(facts.locks - 1));
+    text += ": " + count_text(place);
+    if (!facts.waker_kind.empty()) waker = waker_text(profile, facts);
+  }
+  const std::string state(name_of(place.state));
+  const auto fits = [&](const std::string& line) {
+    return display_width(printable(state + line)) <= page.room(kIndent);
+  };
+  if (!waker.empty() && fits(text + ", " + waker)) text += ", " + std::exchange(waker, "");
+  if (fits(text)) {
+    page.line({{std::string(kIndent, ' ')}, {state, style::of(place.state)}, {text}});
+  } else {
+    page.paragraph(kIndent, state + text);
+  }
+  if (!waker.empty()) page.paragraph(kIndent, waker);
+}
+
+void write_callers(const Profile& profile, const Place& place, Page& page) {
+  for (std::size_t i = 0; i < std::min(place.callers.size(), kMostCallers); ++i) {
+    const Place::Callers& callers = place.callers[i];
+    if (callers.names.empty() || (i > 0 && percent(callers.ns, place.ns) < 10)) continue;
+    std::vector<std::string_view> names;
+    names.reserve(callers.names.size());
+    for (const NameId name : callers.names) names.emplace_back(profile.text(name));
+    const std::string share =
+        place.callers.size() > 1 ? format_share(callers.ns, profile.total()) + " " : "";
+    const std::size_t room = page.room(kIndent + share.size() + 2);
+    page.line({{std::string(kIndent, ' ') + share + "← " + join_within(names, " ← ", room)}});
+  }
+}
+
+// As many places as fit in `lines`, and one at least.
+Page places_within(const Profile& profile, const Report& report, const std::vector<Place>& places,
+                   std::size_t lines, const Page& like) {
+  Page all = like.blank_copy();
+  for (const Place& place : places) {
+    Page one = like.blank_copy();
+    const std::string& source = profile.text(place.source);
+    one.line({{amount(place.ns, profile.total())},
+              {profile.text(place.function), style::kStrong},
+              {callee_text(profile, place)},
+              {source.empty() ? "" : "  " + source, style::kFaint},
+              {report.overview.threads > 1 ? "  [" + threads_text(profile, place) + "]" : "",
+               style::kFaint}});
+    if (place.state != State::running) write_wait(profile, place, one);
+    write_callers(profile, place, one);
+    if (all.lines() > 0 && all.lines() + one.lines() > lines) break;
+    all.append(one);
+  }
+  return all;
+}
+
+void write_section(const std::string& heading, const Page& body, Page& page) {
+  if (body.lines() == 0) return;
+  page.line();
+  page.line({{heading, style::kHeading}});
+  page.append(body);
+}
+
+Page idle_line(const Profile& profile, const Report& report, const Page& like) {
+  Page page = like.blank_copy();
+  if (profile.idle() == 0) return page;
+  std::string text = counted(static_cast<std::int64_t>(report.idle_threads), "thread") + ": ";
+  const char* separator = "";
+  for (const Place& place : report.places.idle) {
+    const std::string next =
+        printable(separator + profile.text(place.function) + callee_text(profile, place));
+    const bool fits = *separator == '\0' || display_width(text + next) + 3 <= page.room(kIndent);
+    text += fits ? next : ", …";
+    if (!fits) break;
+    separator = ", ";
+  }
+  page.line({{amount(profile.idle(), profile.total())}, {text}});
+  return page;
+}
+
+}  // namespace
+
+void write_first_screen(const Profile& profile, const Report& report, Page& page) {
+  constexpr std::size_t kHeadingLines = 2;
+  constexpr std::size_t kFewestLines = 16;
+  write_origin(report, page);
+  write_gaps(profile, report, page);
+  if (report.overview.states.total() > 0) write_states(report, page);
+
+  const Page idle = idle_line(profile, report, page);
+  const std::size_t taken = page.lines() + (2 + idle.lines()) * kHeadingLines + idle.lines();
+  const std::size_t lines = kScreenLines - std::min(taken, kScreenLines - kFewestLines);
+  const auto within = [&](const std::vector<Place>& places, std::size_t used) {
+    return places_within(profile, report, places, lines - std::min(lines, used), page);
+  };
+  // Waits take more lines each, so they get two thirds, and either list what the other leaves.
+  const Page waiting =
+      within(report.places.waiting, within(report.places.running, lines * 2 / 3).lines());
+  write_section("Running", within(report.places.running, waiting.lines()), page);
+  write_section("Waiting", waiting, page);
+  write_section("Waiting for work (--idle unfolds it)", idle, page);
+}
+
+}  // namespace dwell

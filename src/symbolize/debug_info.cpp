@@ -74,7 +74,6 @@ void DebugInfo::read_listed_units() {
     if (start >= raw(ranges_.start_of_code)) unit_ranges_.add(start, start + size, unit);
   }
   unit_ranges_.seal();
-  file_.release_pages();
 }
 
 // Clang and Go leave their units out of .debug_aranges, even if others in the file are there.
@@ -99,7 +98,6 @@ void DebugInfo::read_unlisted_units() {
   if (status < 0) file_.report_damage();
   listed_units_.reset();
   unit_ranges_.seal();
-  file_.release_pages();
 }
 
 DebugInfo::Unit& DebugInfo::unit_at(Dwarf_Off offset) {
@@ -116,7 +114,6 @@ DebugInfo::Unit& DebugInfo::unit_at(Dwarf_Off offset) {
   }
   unit.split = split_dwarf_.find(root);
   unit.index = &index_of(unit.split ? unit.split->root : root, unit.split.get());
-  file_.release_pages();
   return unit;
 }
 

@@ -5,7 +5,7 @@
 #include "base/error.h"
 #include "base/messages.h"
 #include "base/text.h"
-#include "symbolize/debug_info.h"
+#include "symbolize/cached_debug_info.h"
 #include "symbolize/go_table.h"
 #include "symbolize/module_files.h"
 #include "symbolize/names.h"
@@ -25,7 +25,7 @@ struct ModuleSymbolizer::Impl {
   std::optional<SymbolTable> functions;
   std::optional<SymbolTable> variables;
   std::optional<GoTable> go_table;
-  std::optional<DebugInfo> debug_info;
+  std::optional<CachedDebugInfo> debug_info;
   std::optional<PltStubs> stubs;
 
   const ModuleFiles& find_files() {

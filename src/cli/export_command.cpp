@@ -9,7 +9,7 @@ namespace {
 int run(const Arguments& arguments) {
   const CallGraphSettings settings = call_graph_settings(arguments);
   const Reading reading = open_reading(arguments);
-  OutputFile output(arguments.text("--output").value_or("-"));
+  ResultFile output(arguments.text("--output").value_or("-"));
   const Profile profile(reading.recording, detail_of(settings), /*find_idle=*/false);
   if (profile.rows().empty()) explain_emptiness(reading);
   write_folded(profile, [&](std::string_view piece) { output.write(piece); });

@@ -53,7 +53,7 @@ int run(const Arguments& arguments) {
   const bool json = arguments.text("--format") == "json";
   const std::string path =
       arguments.text("--output").value_or(json || stdout_is_redirected() ? "-" : "flame.svg");
-  OutputFile output(path);
+  ResultFile output(path);
   const Profile profile(reading.recording, detail_of(settings), /*find_idle=*/true);
   if (profile.rows().empty()) explain_emptiness(reading);
 

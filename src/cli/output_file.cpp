@@ -26,7 +26,7 @@ bool is_database(const std::string& path) {
 
 }  // namespace
 
-OutputFile::OutputFile(std::string path) : path_(std::move(path)) {
+ResultFile::ResultFile(std::string path) : path_(std::move(path)) {
   if (path_ == "-" || path_ == "/dev/stdout") return;
   if (is_database(path_)) {
     throw Error("will not write over " + path_ + ": it is a recording", "another name after -o");
@@ -43,22 +43,22 @@ OutputFile::OutputFile(std::string path) : path_(std::move(path)) {
   if (!fd_) fail();
 }
 
-OutputFile::~OutputFile() {
+ResultFile::~ResultFile() {
   if (!temporary_.empty()) unlink(temporary_.c_str());
 }
 
-void OutputFile::write(std::string_view bytes) {
+void ResultFile::write(std::string_view bytes) {
   if (is_stdout()) return write_stdout(bytes);
   if (!write_all(fd_.get(), bytes)) fail();
 }
 
-void OutputFile::finish() {
+void ResultFile::finish() {
   if (temporary_.empty()) return;
   if (std::rename(temporary_.c_str(), path_.c_str()) != 0) fail();
   temporary_.clear();
 }
 
-void OutputFile::fail() const {
+void ResultFile::fail() const {
   throw Error("cannot write " + path_ + ": " + errno_text(errno), "another place after -o");
 }
 

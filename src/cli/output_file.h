@@ -8,14 +8,14 @@
 
 namespace dwell {
 
-class OutputFile {
+class ResultFile {
  public:
   // "-" is stdout. Refuses to replace a recording. All members throw Error.
-  explicit OutputFile(std::string path);
-  OutputFile(const OutputFile&) = delete;
-  OutputFile& operator=(const OutputFile&) = delete;
+  explicit ResultFile(std::string path);
+  ResultFile(const ResultFile&) = delete;
+  ResultFile& operator=(const ResultFile&) = delete;
   // Without finish(), an older file of that name stays as it was.
-  ~OutputFile();
+  ~ResultFile();
 
   bool is_stdout() const { return !fd_; }
   void write(std::string_view bytes);

@@ -9,6 +9,7 @@ DWELL_COMMAND(flame)
 DWELL_COMMAND(export)
 
 // Upkeep.
+DWELL_COMMAND(symbolize)
 
 // Settings.
 DWELL_COMMAND(config)

@@ -4,6 +4,10 @@
 
 #include <csignal>
 
+#include "base/error.h"
+#include "base/messages.h"
+#include "ingest/renaming.h"
+
 namespace dwell {
 namespace {
 
@@ -83,6 +87,19 @@ void WritingThread::finish() {
   join();
   rethrow_failure();
   writer_->finish();
+  add_late_names();
+}
+
+void WritingThread::add_late_names() {
+  std::vector<LocationRow> locations = namer_.late_names();
+  if (locations.empty()) return;
+  try {
+    const Revision revision = rename_locations(Recording(output_), std::move(locations));
+    revise_recording(output_, revision);
+  } catch (const Error& error) {
+    // The recording is whole without them.
+    warn(std::string("frames in generated code lack names: ") + error.what());
+  }
 }
 
 }  // namespace dwell

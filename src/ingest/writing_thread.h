@@ -37,6 +37,7 @@ class WritingThread {
   void run();
   std::optional<Chunk> next();
   void join();
+  void add_late_names();
 
   std::string output_;
   std::optional<Writer> writer_;

@@ -175,6 +175,7 @@ void Locations::end_batch() {
 
 std::vector<LocationRow> Locations::late_names() {
   for (const auto& entry : modules_) collect_late_names(*entry.second);
+  modules_.clear();
   return std::move(late_names_);
 }
 

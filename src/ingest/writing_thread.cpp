@@ -1,5 +1,6 @@
 #include "ingest/writing_thread.h"
 
+#include <malloc.h>
 #include <pthread.h>
 
 #include <csignal>
@@ -93,6 +94,7 @@ void WritingThread::finish() {
 void WritingThread::add_late_names() {
   std::vector<LocationRow> locations = namer_.late_names();
   if (locations.empty()) return;
+  malloc_trim(0);  // What the other thread has freed is in its own arena, of no use to this one.
   try {
     const Revision revision = rename_locations(Recording(output_), std::move(locations));
     revise_recording(output_, revision);

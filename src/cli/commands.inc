@@ -7,6 +7,7 @@ DWELL_COMMAND(record)
 DWELL_COMMAND(report)
 DWELL_COMMAND(flame)
 DWELL_COMMAND(export)
+DWELL_COMMAND(sql)
 
 // Upkeep.
 DWELL_COMMAND(symbolize)

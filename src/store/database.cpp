@@ -12,6 +12,9 @@ std::string_view or_unknown(const char* text) { return text != nullptr ? text : 
 
 // After the first line come hints, and then an excerpt of the query.
 std::string hint_in(std::string_view text) {
+  if (text.starts_with("Permission Error")) {
+    return "a query reaches no file; to save an answer, use --format csv >FILE";
+  }
   const std::vector<std::string_view> lines = split(text, '\n');
   for (std::size_t i = 1; i < lines.size(); ++i) {
     for (const std::string_view lead : {"Did you mean ", "Candidate bindings: "}) {
@@ -40,6 +43,18 @@ void check(duckdb_state state, duck::Answer& answer) {
 
 void check(duckdb_state state, const Prepared& statement) {
   if (state != DuckDBSuccess) throw DatabaseError(duckdb_prepare_error(statement.get()));
+}
+
+// DuckDB forgets an interrupt whenever it starts on a statement, so one that came just before has
+// to be noticed here.
+void execute_streaming(const Prepared& statement, duck::Answer& answer,
+                       const std::atomic<bool>& interrupted) {
+  duck::Handle<duckdb_pending_result, duckdb_destroy_pending> pending;
+  if (duckdb_pending_prepared_streaming(statement.get(), pending.address()) != DuckDBSuccess) {
+    throw DatabaseError(duckdb_pending_error(pending.get()));
+  }
+  if (interrupted) throw DatabaseError("interrupted");
+  check(duckdb_execute_pending(pending.get(), answer.address()), answer);
 }
 
 // Returns false at the end of the answer.
@@ -96,6 +111,7 @@ Result Database::query(const std::string& sql, const std::vector<Parameter>& par
 }
 
 void Database::stream(const std::string& sql, ResultSink& sink) const {
+  interrupted_ = false;
   duck::Handle<duckdb_extracted_statements, duckdb_destroy_extracted> statements;
   const idx_t count =
       duckdb_extract_statements(connection(), valid_utf8(sql).c_str(), statements.address());
@@ -108,18 +124,24 @@ void Database::stream(const std::string& sql, ResultSink& sink) const {
         duckdb_prepare_extracted_statement(connection(), statements.get(), i, statement.address()),
         statement);
     duck::Answer answer;
-    check(duckdb_execute_prepared_streaming(statement.get(), answer.address()), answer);
+    execute_streaming(statement, answer, interrupted_);
     if (duckdb_result_return_type(answer.get()) != DUCKDB_RESULT_TYPE_QUERY_RESULT) continue;
     bool more = true;
     for (bool first = true; more; first = false) {
       auto rows = std::make_unique<Result::Impl>(answer);
       more = fetch_into(*rows, answer);
+      if (interrupted_) throw DatabaseError("interrupted");
       const Result piece(std::move(rows));
       if (first) sink.begin(piece);
       sink.add(piece);
     }
     sink.end();
   }
+}
+
+void Database::interrupt() const {
+  interrupted_ = true;
+  duckdb_interrupt(connection());
 }
 
 }  // namespace dwell

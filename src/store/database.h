@@ -1,7 +1,7 @@
 // An in-memory DuckDB database with one connection. It loads no extension and spills to no file.
 #pragma once
 
-#include <functional>
+#include <atomic>
 #include <string>
 #include <utility>
 #include <vector>
@@ -31,12 +31,14 @@ class Database {
   // As Recording's. They throw DatabaseError.
   Result query(const std::string& sql, const std::vector<Parameter>& parameters = {}) const;
   void stream(const std::string& sql, ResultSink& sink) const;
+  void interrupt() const;
 
   duckdb_connection connection() const { return connection_.get(); }
 
  private:
   duck::Handle<duckdb_database, duckdb_close> database_;
   duck::Handle<duckdb_connection, duckdb_disconnect> connection_;
+  mutable std::atomic<bool> interrupted_ = false;
 };
 
 }  // namespace dwell

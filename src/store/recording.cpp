@@ -169,7 +169,7 @@ void Recording::stream(const std::string& sql, ResultSink& sink) const {
   impl_->blaming_the_file([&] { impl_->database.stream(sql, sink); });
 }
 
-void Recording::interrupt() const { duckdb_interrupt(impl_->database.connection()); }
+void Recording::interrupt() const { impl_->database.interrupt(); }
 
 std::optional<std::string> Recording::meta(const std::string& key) const {
   return impl_->blaming_the_file([&] { return impl_->meta(key); });

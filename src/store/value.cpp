@@ -47,7 +47,11 @@ Value decimal(duckdb_vector vector, duckdb_logical_type type, idx_t row) {
     case DUCKDB_TYPE_BIGINT: number.value = widened(element<std::int64_t>(vector, row)); break;
     default: number.value = element<duckdb_hugeint>(vector, row);
   }
-  return spelled(Kind::number, duckdb_create_decimal(number));
+  Value value = spelled(Kind::number, duckdb_create_decimal(number));
+  // Where all digits follow the point DuckDB writes ".5", which is no number in JSON.
+  const std::size_t first = value.text.starts_with('-') ? 1 : 0;
+  if (value.text[first] == '.') value.text.insert(first, "0");
+  return value;
 }
 
 Value enumerator(duckdb_vector vector, duckdb_logical_type type, idx_t row) {
@@ -195,7 +199,7 @@ Value value_at(duckdb_vector vector, duckdb_logical_type type, idx_t row) {
 std::string to_text(const Value& value) {
   if (value.kind == Kind::null) return "NULL";
   if (value.kind < Kind::list) return value.text;
-  const bool tuple = value.kind == Kind::record && !value.keys.empty() && value.keys[0].empty();
+  const bool tuple = is_tuple(value);
   const std::string_view brackets = value.kind == Kind::list ? "[]" : tuple ? "()" : "{}";
   std::string text(1, brackets[0]);
   for (std::size_t i = 0; i < value.items.size(); ++i) {

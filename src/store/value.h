@@ -25,6 +25,10 @@ struct Value {
   std::vector<std::string> keys;  // One for each item of a record or a map.
 };
 
+inline bool is_tuple(const Value& value) {
+  return value.kind == Value::Kind::record && !value.keys.empty() && value.keys[0].empty();
+}
+
 // What a cast to VARCHAR gives, and "NULL" for NULL.
 std::string to_text(const Value& value);
 

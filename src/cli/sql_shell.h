@@ -1,0 +1,36 @@
+// Gathers lines into SQL statements and dot commands, and runs them. It does not care whether the
+// lines come from the command line, a pipe or the prompt.
+#pragma once
+
+#include <string>
+#include <string_view>
+
+#include "store/recording.h"
+
+namespace dwell {
+
+class SqlShell {
+ public:
+  SqlShell(const Recording& recording, std::string format);
+
+  // Runs what the line completes. Throws Error, after which it is ready for a new statement.
+  void feed(std::string_view line);
+  // At the end of the input, the last statement needs no semicolon.
+  void finish();
+  void cancel() { pending_.clear(); }
+
+  bool within_statement() const { return !pending_.empty(); }
+  bool has_quit() const { return has_quit_; }
+  bool has_run_anything() const { return has_run_; }
+
+ private:
+  void run_dot_command(std::string_view line);
+
+  const Recording& recording_;
+  std::string format_;
+  std::string pending_;
+  bool has_quit_ = false;
+  bool has_run_ = false;
+};
+
+}  // namespace dwell

@@ -5,13 +5,14 @@
 
 #include <algorithm>
 #include <cerrno>
-#include <cstdlib>
 
 #include "base/error.h"
 #include "base/fd.h"
+#include "base/messages.h"
 #include "cli/config_file.h"
 #include "cli/config_keys.h"
 #include "cli/spelling.h"
+#include "cli/user_files.h"
 
 namespace dwell {
 namespace {
@@ -22,22 +23,6 @@ using Kind = ConfigLine::Kind;
 constexpr std::string_view kSection = "call-graph";
 constexpr std::size_t kMostIncludeDepth = 10;
 constexpr std::size_t kMostQuoted = 60;
-
-std::string environment(const char* name) {
-  const char* value = std::getenv(name);
-  return value != nullptr ? value : "";
-}
-
-std::string in_home(const std::string& name) {
-  const std::string home = environment("HOME");
-  return home.empty() ? "" : home + (home.ends_with('/') ? "" : "/") + name;
-}
-
-std::string default_config_path() {
-  // The XDG specification says to ignore a relative path.
-  const std::string folder = environment("XDG_CONFIG_HOME");
-  return folder.starts_with('/') ? folder + "/dwell/config" : in_home(".config/dwell/config");
-}
 
 const ConfigKey* key_named(std::string_view name) {
   // perf's name for it.
@@ -82,9 +67,9 @@ class Loader {
         line.value.resize(comma);
       }
       if (key == nullptr || !set(*key, line.value, Source::perfconfig, origin)) {
-        result_.notes.push_back(fmt::format("{}: '{} = {}' is ignored: dwell has no such {}",
-                                            origin, line.key, line.value,
-                                            key == nullptr ? "key" : "value"));
+        result_.ignored.push_back(fmt::format("{}: '{} = {}' is ignored: dwell has no such {}",
+                                              origin, line.key, line.value,
+                                              key == nullptr ? "key" : "value"));
       }
     }
   }
@@ -156,7 +141,7 @@ class Loader {
   void note_if_from_perf(const ConfigKey& key, std::string_view effect) {
     const Configuration::Value& value = value_of(key);
     if (value.source != Source::perfconfig) return;
-    result_.notes.push_back(
+    result_.warnings.push_back(
         fmt::format("{}: {} {} {}; '{} = {}' in dwell's config file overrides it", value.origin,
                     key.name, value.text, effect, key.name, key.built_in));
   }
@@ -218,7 +203,8 @@ Configuration load_configuration(const Arguments& arguments) {
   if (const std::string path = in_home(".perfconfig"); !path.empty()) loader.read_perfconfig(path);
   if (const std::string chosen = environment("DWELL_CONFIG"); !chosen.empty()) {
     loader.read_config(chosen, "DWELL_CONFIG");
-  } else if (const std::string path = default_config_path(); !path.empty()) {
+  } else if (const std::string path = xdg_file("XDG_CONFIG_HOME", ".config", "config");
+             !path.empty()) {
     loader.read_config(path, "");
   }
   loader.read_flags(arguments);
@@ -227,6 +213,12 @@ Configuration load_configuration(const Arguments& arguments) {
 
 CallGraphSettings call_graph_settings(const Arguments& arguments) {
   return load_configuration(arguments).call_graph;
+}
+
+CallGraphSettings call_graph_settings_for_recording(const Arguments& arguments) {
+  const Configuration configuration = load_configuration(arguments);
+  for (const std::string& warning : configuration.warnings) warn(warning);
+  return configuration.call_graph;
 }
 
 }  // namespace dwell

@@ -42,8 +42,10 @@ std::vector<Option> call_graph_reading_options();
 
 // Throws Error for a mistake in the config file, and UsageError for one in a flag.
 CallGraphSettings call_graph_settings(const Arguments& arguments);
+// The same, with a warning if a setting that was meant for perf will cut stacks.
+CallGraphSettings call_graph_settings_for_recording(const Arguments& arguments);
 
-// The same with its sources, as `dwell config` shows it.
+// The settings with its sources, as `dwell config` shows it.
 struct Configuration {
   enum class Source : std::uint8_t { built_in, perfconfig, config, flag };
   struct Value {
@@ -59,8 +61,9 @@ struct Configuration {
 
   CallGraphSettings call_graph;
   std::vector<Value> values;
-  std::vector<File> files;         // In the order of reading.
-  std::vector<std::string> notes;  // What ~/.perfconfig costs a recording, and what was ignored.
+  std::vector<File> files;            // In the order of reading.
+  std::vector<std::string> ignored;   // What ~/.perfconfig has and dwell lacks.
+  std::vector<std::string> warnings;  // What ~/.perfconfig costs a recording.
 };
 Configuration load_configuration(const Arguments& arguments);
 

@@ -19,7 +19,10 @@ std::string as_text(const Configuration& configuration) {
   for (const Configuration::File& file : configuration.files) {
     text += fmt::format("# {:<11}{}\n", file.found ? "read:" : "not found:", printable(file.path));
   }
-  for (const std::string& note : configuration.notes) text += "# note: " + printable(note) + "\n";
+  for (const std::string& note : configuration.ignored) text += "# " + printable(note) + "\n";
+  for (const std::string& warning : configuration.warnings) {
+    text += "# warning: " + printable(warning) + "\n";
+  }
   return text;
 }
 
@@ -41,8 +44,10 @@ std::string as_json(const Configuration& configuration) {
   for (const Configuration::File& file : configuration.files) {
     json.begin_object().field("path", file.path).field("found", file.found).end_object();
   }
-  json.end_array().key("notes").begin_array();
-  for (const std::string& note : configuration.notes) json.value(note);
+  json.end_array().key("ignored").begin_array();
+  for (const std::string& note : configuration.ignored) json.value(note);
+  json.end_array().key("warnings").begin_array();
+  for (const std::string& warning : configuration.warnings) json.value(warning);
   return json.end_array().end_object().take();
 }
 

@@ -1,38 +1,13 @@
 #include "cli/config_file.h"
 
-#include <iconv.h>
-
-#include <algorithm>
 #include <cctype>
 #include <optional>
 
 #include "base/text.h"
+#include "cli/user_files.h"
 
 namespace dwell {
 namespace {
-
-std::string from_utf16(std::string bytes) {
-  iconv_t converter = iconv_open("UTF-8", "UTF-16");
-  if (converter == reinterpret_cast<iconv_t>(-1)) return bytes;
-  std::string text(bytes.size() * 2, '\0');
-  char* in = bytes.data();
-  char* out = text.data();
-  std::size_t in_left = bytes.size();
-  std::size_t out_left = text.size();
-  iconv(converter, &in, &in_left, &out, &out_left);
-  iconv_close(converter);
-  text.resize(text.size() - out_left);
-  return in_left == 0 ? text : bytes;
-}
-
-// UTF-8 without a mark, with "\n" after each line.
-std::string plain_text(std::string_view bytes) {
-  if (bytes.starts_with("\xef\xbb\xbf")) bytes.remove_prefix(3);
-  const bool wide = bytes.starts_with("\xff\xfe") || bytes.starts_with("\xfe\xff");
-  std::string text = wide ? from_utf16(std::string(bytes)) : std::string(bytes);
-  if (text.find('\n') == std::string::npos) std::replace(text.begin(), text.end(), '\r', '\n');
-  return text;
-}
 
 std::string lower_case(std::string_view text) {
   std::string result(text);

@@ -16,7 +16,7 @@ struct ConfigLine {
   std::string value;  // Without quotes and comment. For a malformed line, its text.
 };
 
-// Leaves out blank lines and comments. Reads UTF-8, and UTF-16 that has a byte order mark.
+// Leaves out blank lines and comments.
 std::vector<ConfigLine> parse_config(std::string_view bytes);
 
 }  // namespace dwell

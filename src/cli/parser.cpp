@@ -31,13 +31,20 @@ bool looks_like_option(const std::string& word) {
   throw UsageError(command.name + " has no option " + name, meant.value_or(help_remedy(command)));
 }
 
+[[noreturn]] void reject_missing(const Command& command, const std::string& name) {
+  throw UsageError(name + " needs a value", help_remedy(command));
+}
+
 void check_values(const Command& command, const Option& option,
                   const std::vector<std::string>& values) {
   if (values.size() > 1 && !option.repeatable) {
     throw UsageError(key_of(option) + " is given more than once", help_remedy(command));
   }
-  if (option.choices.empty()) return;
   for (const std::string& value : values) {
+    // CLI11 takes the next word whatever it is, so "-o -- make" would write a file named "--".
+    if (value.starts_with("--") && looks_like_option(value))
+      reject_missing(command, key_of(option));
+    if (option.choices.empty()) continue;
     if (std::count(option.choices.begin(), option.choices.end(), value) != 0) continue;
     const auto meant = nearest(value, option.choices);
     throw UsageError(
@@ -80,17 +87,15 @@ Arguments parse_arguments(const Command& command, const std::vector<std::string>
   std::vector<std::pair<const Option*, const CLI::Option*>> named;
   for (const Option& option : command.options) {
     if (is_positional(option)) continue;
-    named.emplace_back(&option, option.value.empty()
-                                    ? app.add_flag(option.names)->disable_flag_override()
-                                    : app.add_option(option.names)->take_all());
+    named.emplace_back(&option, option.value.empty() ? app.add_flag(option.names)
+                                                     : app.add_option(option.names)->take_all());
   }
   try {
     app.parse(std::vector<std::string>(words.rbegin(), words.rend()));
   } catch (const CLI::ParseError& error) {
     const std::string message = error.what();
-    const std::string name = message.substr(0, message.find(':'));
-    throw UsageError(message.ends_with("missing") ? name + " needs a value" : message,
-                     help_remedy(command));
+    if (message.ends_with("missing")) reject_missing(command, message.substr(0, message.find(':')));
+    throw UsageError(message, help_remedy(command));
   }
 
   Arguments arguments;
@@ -98,13 +103,19 @@ Arguments parse_arguments(const Command& command, const std::vector<std::string>
     arguments.values["--help"] = {""};
     return arguments;
   }
-  take_positionals(command, app.remaining(), arguments);
   for (const auto& [option, parsed] : named) {
     if (parsed->count() == 0) continue;
-    const auto values = option->value.empty() ? std::vector<std::string>{""} : parsed->results();
+    std::vector<std::string> values = parsed->results();
+    if (option->value.empty()) {
+      if (values.back() != "true") {
+        throw UsageError(key_of(*option) + " takes no value", help_remedy(command));
+      }
+      values = {""};
+    }
     check_values(command, *option, values);
     arguments.values[key_of(*option)] = values;
   }
+  take_positionals(command, app.remaining(), arguments);
   return arguments;
 }
 

@@ -37,7 +37,7 @@ LiveTarget target_of(const Arguments& arguments) {
 }
 
 int run(const Arguments& arguments) {
-  const CallGraphSettings call_graph = call_graph_settings(arguments);
+  const CallGraphSettings call_graph = call_graph_settings_for_recording(arguments);
   const SessionOptions options{
       .backend = arguments.text("--backend").value_or("auto"),
       .duration = arguments.duration("--duration"),

@@ -15,13 +15,17 @@ void SwitchTimeline::switched_out(Nanos ts, bool preempted) {
   if (look_ && look_->began < ts) look_.reset();
 }
 
-void SwitchTimeline::switched_in(Nanos ts) {
+bool SwitchTimeline::ends_unseen_long_wait(Nanos ts) const {
+  return is_waiting() && ts - since_ >= period_ && !(look_ && look_->stack_read <= ts);
+}
+
+void SwitchTimeline::switched_in(Nanos ts, Nanos queued) {
   if (ts < start_) return;
   ts = std::max(ts, since_);
   if (phase_ == Phase::running && !assumed_) {
     ledger_.lost(since_, ts - since_);
   } else {
-    end_pause(ts, true);
+    end_pause(ts, true, queued);
   }
   phase_ = Phase::running;
   assumed_ = false;
@@ -92,10 +96,11 @@ void SwitchTimeline::run_until(Nanos ts) {
   }
 }
 
-void SwitchTimeline::end_pause(Nanos ts, bool ended) {
-  Stretch pause{.ts = since_, .dur = ts - since_};
+void SwitchTimeline::end_pause(Nanos ts, bool ended, Nanos queued) {
+  Stretch pause{.ts = since_, .dur = ts - since_, .queued = queued};
   if (phase_ != Phase::waiting) {
     pause.lender = lender();
+    time_preempted_ += pause.dur;
     ledger_.preempted(std::move(pause), ended);
     return;
   }

@@ -25,7 +25,8 @@ class SwitchTimeline {
   SwitchTimeline(Ledger& ledger, Nanos period, Nanos start, Phase assumed);
 
   void switched_out(Nanos ts, bool preempted);
-  void switched_in(Nanos ts);
+  // `queued` is the most that it can have spent in a run queue since it was woken.
+  void switched_in(Nanos ts, Nanos queued = 0);
   void sampled(Nanos ts, SnapshotPtr snapshot);
   void looked(Look look) { look_ = std::move(look); }
   // Records from `since` to `until` are missing.
@@ -36,11 +37,14 @@ class SwitchTimeline {
 
   bool is_waiting() const { return phase_ == Phase::waiting; }
   bool has_look() const { return look_.has_value(); }
+  // Whether a switch-in at `ts` would end a wait that a poll should have met, and none has.
+  bool ends_unseen_long_wait(Nanos ts) const;
+  Nanos time_preempted() const { return time_preempted_; }
 
  private:
   void expect_running(Nanos ts);
   void run_until(Nanos ts);
-  void end_pause(Nanos ts, bool ended);
+  void end_pause(Nanos ts, bool ended, Nanos queued = 0);
   Lender lender() const;
 
   Ledger& ledger_;
@@ -52,6 +56,7 @@ class SwitchTimeline {
   Nanos ran_until_ = since_;
   Nanos unsampled_ = 0;
   Nanos ran_since_wait_ = 0;
+  Nanos time_preempted_ = 0;
   std::optional<Look> look_;
 };
 

@@ -1,5 +1,7 @@
 #include "record/perf/traced_threads.h"
 
+#include <algorithm>
+
 #include "record/rootless/access.h"
 #include "record/side_band.h"
 
@@ -20,25 +22,34 @@ TracedThreads::Thread::Thread(Books& books, const ThreadStart& start, Phase phas
       ledger(books, start),
       timeline(ledger, books.base_period(), start.ts, phase),
       reader(start.pid, start.tid, process.bounds, books.options().stack_bytes),
-      stat(start.pid, start.tid, "stat") {}
+      stat(start.pid, start.tid, "stat"),
+      schedstat(start.pid, start.tid, "schedstat") {}
+
+Nanos TracedThreads::Thread::wakeup_delay() {
+  const std::optional<SchedStat> counters = parse_schedstat(schedstat.read().value_or(""));
+  return counters ? counters->delay - timeline.time_preempted() : wakeup_delay_at_look;
+}
 
 TracedThreads::Thread* TracedThreads::find(Tid tid) {
   const auto found = threads_.find(tid);
   return found == threads_.end() ? nullptr : &found->second;
 }
 
-void TracedThreads::add(const ThreadStart& start, Phase phase) {
+TracedThreads::Thread& TracedThreads::add(const ThreadStart& start, Phase phase) {
   remove(start.tid, start.ts);
   Process& process = processes_[start.pid];
   if (process.threads++ == 0) process.bounds = std::make_shared<StackBounds>(start.pid);
   Thread& thread = threads_.try_emplace(start.tid, books_, start, phase, process).first->second;
   if (phase == Phase::waiting) enqueue(start.tid, thread);
+  return thread;
 }
 
 void TracedThreads::add_existing(Pid pid, Tid tid) {
   const Nanos now = monotonic_now();
   const std::optional<Stat> stat = stat_of(pid, tid);
-  if (stat && !stat->exiting) add({now, pid, tid, stat->name}, phase_of(*stat));
+  if (!stat || stat->exiting) return;
+  Thread& thread = add({now, pid, tid, stat->name}, phase_of(*stat));
+  thread.wakeup_delay_at_look = thread.wakeup_delay();
 }
 
 void TracedThreads::remove(Tid tid, Nanos ts) {
@@ -52,7 +63,7 @@ void TracedThreads::remove(Tid tid, Nanos ts) {
 }
 
 void TracedThreads::enqueue(Tid tid, Thread& thread) {
-  if (!std::exchange(thread.queued, true)) to_look_at_.push_back(tid);
+  if (!std::exchange(thread.awaits_look, true)) to_look_at_.push_back(tid);
 }
 
 void TracedThreads::receive(const perf::Record& record) {
@@ -104,7 +115,14 @@ void TracedThreads::on_switch(const perf::Record& record, const perf::Switch& ch
     if (is_new_process && has(record.pid)) report_mappings(record.pid, record.ts, books_.sink());
     return;
   }
-  if (!change.out) return thread->timeline.switched_in(record.ts);
+  if (!change.out) {
+    // On a busy machine a short sleep ends in a long wait for a CPU, in which /proc shows no
+    // stack. The scheduler's counter tells that from a long sleep that we missed.
+    const Nanos queued = thread->timeline.ends_unseen_long_wait(record.ts)
+                             ? thread->wakeup_delay() - thread->wakeup_delay_at_look
+                             : 0;
+    return thread->timeline.switched_in(record.ts, std::max<Nanos>(queued, 0));
+  }
   thread->timeline.switched_out(record.ts, change.preempted);
   if (!change.preempted) enqueue(record.tid, *thread);
 }
@@ -148,7 +166,7 @@ void TracedThreads::look(std::size_t most) {
     to_look_at_.pop_front();
     Thread* thread = find(tid);
     if (thread == nullptr) continue;
-    thread->queued = false;
+    thread->awaits_look = false;
     if (thread->timeline.has_look()) continue;
     // Also if its last record says that it runs: one that waits often may be waiting again.
     look_at(*thread);
@@ -166,6 +184,7 @@ void TracedThreads::look_at(Thread& thread) {
   look.snapshot->state = wait_state_of(stat ? stat->letter : 'X');
   look.snapshot->wchan = thread.reader.wchan();
   look.details_read = monotonic_now();
+  thread.wakeup_delay_at_look = thread.wakeup_delay();
   if (thread.reader.refused()) {
     if (!stat || stat->exiting || look.snapshot->state == State::unknown) return;
     if (!std::exchange(thread.process.refused, true)) books_.sink().on(refused_stacks());

@@ -44,18 +44,22 @@ class TracedThreads {
     Thread(Books& books, const ThreadStart& start, SwitchTimeline::Phase phase,
            Process& its_process);
 
+    // The time that it has spent in run queues after wake-ups, until now.
+    Nanos wakeup_delay();
+
     Pid pid;
     Nanos born;
     Process& process;
     Ledger ledger;
     SwitchTimeline timeline;
     StackReader reader;
-    TaskFile stat;
-    bool queued = false;
+    TaskFile stat, schedstat;
+    Nanos wakeup_delay_at_look = 0;
+    bool awaits_look = false;
   };
 
   Thread* find(Tid tid);
-  void add(const ThreadStart& start, SwitchTimeline::Phase phase);
+  Thread& add(const ThreadStart& start, SwitchTimeline::Phase phase);
   void remove(Tid tid, Nanos ts);
   void enqueue(Tid tid, Thread& thread);
   void on_comm(Nanos ts, const perf::Comm& comm);

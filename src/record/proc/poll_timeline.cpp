@@ -33,6 +33,7 @@ void PollTimeline::add(const Reading& reading) {
   }
   const Step step{.ts = since,
                   .dur = reading.ts - since,
+                  .counted = reading.run + reading.delay,
                   .was_waiting = was_waiting,
                   .is_waiting = reading.waiting,
                   .waits_begun = std::max<std::uint64_t>(reading.waits_begun, reading.waiting),
@@ -41,6 +42,7 @@ void PollTimeline::add(const Reading& reading) {
   const bool stood_still = reading.run == 0 && !step.has_waits();
   if (stood_still && !steps_.empty() && !steps_.back().has_waits() && !steps_.back().on_cpu) {
     steps_.back().dur += step.dur;
+    steps_.back().counted += step.counted;
   } else {
     steps_.push_back(step);
   }
@@ -81,7 +83,8 @@ void PollTimeline::settle() {
   const Nanos mixed = latest_ - settled_ - surely_busy;
   // What the counters miss of a step without waits, a hypervisor or our own stop took. A thread's
   // own clock would count that as running, and so do we.
-  const double busy_share = share_of(run_ + delay_ - surely_busy, mixed);
+  const double busy_share =
+      share_of(std::max(run_ + delay_ - surely_busy, least_busy_among_waits()), mixed);
   const double runnable_share = share_of(delay_, std::max(run_ + delay_, surely_busy));
 
   for (const Step& step : steps_) {
@@ -95,6 +98,20 @@ void PollTimeline::settle() {
   steps_.clear();
   run_ = delay_ = 0;
   settled_ = latest_;
+}
+
+// What the steps with waits added to the counters, less what those can have been behind by. It
+// keeps time that was taken from a long run from lengthening the wait that follows.
+Nanos PollTimeline::least_busy_among_waits() const {
+  Nanos busy = 0, behind = 0;
+  for (const Step& step : steps_) {
+    if (step.has_waits()) {
+      busy += std::clamp(step.counted - std::exchange(behind, 0), Nanos{0}, step.dur);
+    } else {
+      behind = step.dur + (step.counted == 0 ? behind : 0);
+    }
+  }
+  return std::min(busy, run_ + delay_);
 }
 
 // A thread that was woken but has not run yet looks as if it were still waiting. We learn how long

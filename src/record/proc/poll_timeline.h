@@ -43,6 +43,7 @@ class PollTimeline {
   struct Step {
     Nanos ts = 0;
     Nanos dur = 0;
+    Nanos counted = 0;  // The growth of both counters.
     bool was_waiting = false;
     bool is_waiting = false;
     std::uint64_t waits_begun = 0;
@@ -54,6 +55,7 @@ class PollTimeline {
 
   void settle();
   void take_wakeup_delay();
+  Nanos least_busy_among_waits() const;
   void write_busy(Nanos ts, Nanos dur, double runnable_share, Lender runnable_lender);
   void write_mixed(const Step& step, Nanos busy, double runnable_share);
 

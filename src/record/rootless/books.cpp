@@ -58,7 +58,7 @@ void Books::report() const {
   sink_.fact("estimated_stacks", std::to_string(estimated_rows_));
   sink_.fact("estimated_ns", std::to_string(estimated_ns_));
   sink_.fact("unseen_waits", std::to_string(unseen_rows_));
-  sink_.fact("widest_period_ns", std::to_string(widest_period_));
+  if (widest_period_ > base_period_) sink_.fact("widest_period_ns", std::to_string(widest_period_));
 }
 
 void Books::close() const {

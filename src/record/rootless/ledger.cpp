@@ -149,13 +149,14 @@ void Ledger::offer(Claim& claim, const Sighting& sighting) const {
 
   // Costs are logarithms: twice as far is as bad as a wait of twice the length.
   const auto log2_of = [](Nanos value) { return std::log2(static_cast<double>(value)); };
-  constexpr double kFourfold = 2, kSecondChoice = 8;
+  constexpr double kSecondChoice = 8;
   double cost = log2_of(gap + books_.base_period());
   if (claim.lender == Lender::wait_only) {
-    const double mismatch = std::abs(log2_of(claim.dur) - log2_of(sighting.dur));
-    const bool both_short = std::max(claim.dur, sighting.dur) < 2 * books_.base_period();
-    if (mismatch > kFourfold && !both_short) return;
-    cost += mismatch + (sighting.snapshot->state == State::unknown ? kSecondChoice : 0);
+    const Nanos asleep = std::max(claim.dur - claim.queued, claim.dur / 64 + 1);
+    const bool both_short = std::max(asleep, sighting.dur) < 2 * books_.base_period();
+    if (!both_short && (sighting.dur < asleep / 4 || sighting.dur > claim.dur * 4)) return;
+    cost += std::abs(log2_of(asleep) - log2_of(sighting.dur)) +
+            (sighting.snapshot->state == State::unknown ? kSecondChoice : 0);
   } else if (claim.lender == (from_wait ? Lender::cpu_first : Lender::wait_first)) {
     cost += kSecondChoice;
   }

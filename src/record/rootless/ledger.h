@@ -23,6 +23,7 @@ struct Stretch {
   Nanos dur = 0;
   SnapshotPtr own;  // Taken within it.
   Lender lender = Lender::wait_only;
+  Nanos queued = 0;  // Of a wait: how much of it may have been spent in a run queue.
 };
 
 // Calls come in about the order of their times, and together cover the thread's life once.

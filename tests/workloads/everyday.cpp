@@ -118,6 +118,8 @@ DWELL_WORKLOAD(mixed_waits, "") {
   five_calls();
 }
 
+DWELL_WORKLOAD(short_sleeps, "[COUNT]") { short_sleeps(number(arguments, 0, 5000)); }
+
 DWELL_WORKLOAD(spin, "[MILLISECONDS]") { cpu_work(number(arguments, 0, 200) * kMillisecond); }
 
 DWELL_WORKLOAD(sleep, "[MILLISECONDS]") { long_sleeps(number(arguments, 0, 200) * kMillisecond); }

@@ -107,7 +107,10 @@ DWELL_WORKLOAD(crowd, "[THREADS [MILLISECONDS]]") {
   pin_to_one_cpu();
   std::deque<Thread> threads;
   for (std::int64_t i = number(arguments, 0, 4); i > 0; --i) {
-    threads.emplace_back("crowd", [=] { compete_for_cpu(duration); });
+    threads.emplace_back("crowd", [=] {
+      compete_for_cpu(duration);
+      add_figure("lifelong_runqueue_time", runqueue_time());
+    });
   }
 }
 

@@ -2,7 +2,6 @@
 
 #include <fmt/core.h>
 
-#include <algorithm>
 #include <cerrno>
 #include <csignal>
 #include <map>
@@ -20,8 +19,6 @@ namespace {
 constexpr std::size_t kRowGroupSize = 16384;
 // With DuckDB's default, four times this, the smallest recording would take 2.4 MB.
 constexpr std::size_t kBlockSize = 65536;
-// DuckDB keeps written blocks in memory up to its limit. A batch needs room of its own on top.
-constexpr std::size_t kCacheBytes = 32'000'000;
 
 // At the file size limit a write must fail rather than kill. Unlike SIG_IGN, a handler is not
 // handed on to the command that is recorded.
@@ -36,21 +33,14 @@ std::optional<std::string_view> unless_empty(const std::string& text) {
   return text.empty() ? std::nullopt : std::optional<std::string_view>(text);
 }
 
-// Roughly what the batch takes in DuckDB's uncompressed form.
-std::size_t bytes_in(const Batch& batch) {
-  constexpr std::size_t kRow = 128;
-  constexpr std::size_t kText = 16;
-  std::size_t bytes = kRow * (batch.samples.size() + batch.waits.size() + batch.locks.size() +
-                              kStates.size() * batch.threads.size());
-  for (const PathRow& path : batch.paths)
-    bytes += kRow + sizeof(LocationId) * path.locations.size();
-  for (const StackRow& stack : batch.stacks) {
-    for (const std::string& frame : stack.frames) bytes += kText + frame.size();
+// DuckDB keeps the blocks that it has written in memory, up to its limit. A standing limit will not
+// do: a checkpoint that needs more, as one with long C++ names does, ends the database.
+void drop_cached_blocks(const Database& database) {
+  try {
+    database.query("SET memory_limit = '16MB'; SET memory_limit = 'none'");
+  } catch (const DatabaseError&) {
+    // More than that is in use. What could be dropped has been, and the limit is as it was.
   }
-  for (const LocationRow& location : batch.locations) {
-    for (const auto& frame : location.frames) bytes += kRow + frame.name.size() + frame.file.size();
-  }
-  return bytes;
 }
 
 template <class Row, class Add>
@@ -196,13 +186,13 @@ void Writer::write(const Batch& batch) {
     return row.key == kFormatVersionKey || row.key == kFinishedKey;
   });
   impl_->commit([&](const Database& database) {
-    database.query(fmt::format("SET memory_limit = '{}B'", kCacheBytes + 3 * bytes_in(batch)));
     write_meta(database, meta);
     write_totals(database, batch);
     write_names(database, batch);
     write_time(database, batch);
   });
   impl_->file.publish();
+  drop_cached_blocks(*impl_->database);
 }
 
 void Writer::finish() {

@@ -182,16 +182,16 @@ TEST_F(Store, ReplacedRowsDoNotGrowTheFile) {
   EXPECT_LE(status_of(path).st_size, early);
 }
 
-TEST_F(Store, ABatchMayBeLargerThanTheMemoryLimit) {
+TEST_F(Store, TakesASmallBatchAfterManyLongNames) {
   Batch batch;
-  for (std::uint32_t i = 0; i < 3000; ++i) {
-    batch.stacks.push_back({StackId{i}, {100, std::string(200, 'f') + std::to_string(i)}});
+  for (std::uint32_t i = 0; i < 2000; ++i) {
+    batch.stacks.push_back({StackId{i}, {5, std::string(6000, 'f') + std::to_string(i)}});
   }
   Writer writer(path);
   writer.write(batch);
-  writer.write({.stacks = {{StackId{3000}, {"main"}}}});
+  writer.write({.stacks = {{StackId{2000}, {"main"}}}});
   writer.finish();
-  EXPECT_EQ(answer(Recording(path), "SELECT sum(len(frames)) FROM stacks"), "300001");
+  EXPECT_EQ(answer(Recording(path), "SELECT sum(len(frames)) FROM stacks"), "10001");
 }
 
 TEST_F(Store, AnyBytesServeAsTextAndAsAFileName) {

@@ -62,10 +62,12 @@ void add_waker(const Result& result, const Profile& profile, WaitFacts& facts) {
   Tally<Waker> wakers;
   std::map<Waker, Tally<ThreadId>> threads;
   double total = 0;
+  double known = 0;
   for (std::size_t row = 0; row < result.rows(); ++row) {
     const Nanos weight = result.integer(row, kWeight);
     total += static_cast<double>(weight);
     if (result.is_null(row, kWakerKind)) continue;
+    known += static_cast<double>(weight);
     Waker waker{result.text(row, kWakerKind), NameId::none};
     const bool by_thread = waker.first == name_of(WakerKind::thread);
     if (by_thread && !result.is_null(row, kWakerThread)) {
@@ -83,7 +85,9 @@ void add_waker(const Result& result, const Profile& profile, WaitFacts& facts) {
   facts.waker_kind = waker.first;
   facts.waker_threads = thread_names(profile, ids);
   if (profile.kind(waker.second) != FrameKind::marker) facts.waker_function = waker.second;
-  facts.waker_share = static_cast<double>(weight) / std::max(total, 1.0);
+  // A wait that was sampled for its time in the run queue has no waker; the others speak for it.
+  facts.waker_share =
+      static_cast<double>(weight) / std::max(2 * known > total ? known : total, 1.0);
 }
 
 }  // namespace

@@ -4,24 +4,21 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include <array>
 #include <cerrno>
 #include <cstdio>
 #include <utility>
 
 #include "base/error.h"
 #include "cli/standard_output.h"
+#include "store/file_checks.h"
 
 namespace dwell {
 namespace {
 
 // `dwell flame -o recording.dwell` is an easy slip, and a recording cannot be made again.
 bool is_database(const std::string& path) {
-  constexpr off_t kMagicOffset = 8;
   const Fd fd = open_regular_file(path);
-  std::array<char, 4> magic{};
-  return fd && pread(fd.get(), magic.data(), magic.size(), kMagicOffset) > 0 &&
-         std::string_view(magic.data(), magic.size()) == "DUCK";
+  return fd && has_duckdb_magic(fd.get());
 }
 
 }  // namespace

@@ -42,7 +42,8 @@ class CallsWriter {
       guides_at.resize(node.depth);
       guides_at.resize(tree[last].depth + 1, guides.size());
 
-      Row row{node, node.total, tree[last].self, prefix, label(first, last, prefix)};
+      Row row{node, node.total, 0, prefix, label(first, last, prefix)};
+      for (std::size_t i = first; i <= last; ++i) row.self += tree[i].self;
       if (options_.from_callees) {
         // Here a node's time is the self time of the function at the top of its branch.
         row.self = node.total;
@@ -106,7 +107,7 @@ class CallsWriter {
     const Nanos other = options_.from_callees ? row.total : row.self;
     const State state = main_state(row.node.states);
     page_.line({{fmt::format("{:>7} {:>8} {:>7} ", format_share(lead, whole), format_duration(lead),
-                             other > 0 ? format_share(other, whole) : "")},
+                             percent(other, whole) >= 0.005 ? format_share(other, whole) : "")},
                 {fmt::format("{:<10}", name_of(state)), style::of(state)},
                 {row.prefix, style::kFaint},
                 {row.label, style_of(row.node.name)}});
@@ -118,7 +119,7 @@ class CallsWriter {
     return kind == FrameKind::kernel || kind == FrameKind::glue ? style::kFaint : "";
   }
 
-  // Library frames, or kernel frames, that pass all their time on share one line.
+  // Library frames, or kernel frames, that pass nearly all their time on share one line.
   std::size_t end_of_plumbing(std::size_t first) const {
     const CallTree& tree = report_.tree;
     const auto layer = [&](std::size_t i) {
@@ -127,7 +128,7 @@ class CallsWriter {
     };
     if (layer(first) != FrameKind::runtime && layer(first) != FrameKind::kernel) return first;
     std::size_t last = first;
-    while (tree[last].children == 1 && tree[last + 1].total == tree[first].total &&
+    while (tree[last].children == 1 && percent(tree[last + 1].total, tree[first].total) >= 90 &&
            layer(last + 1) == layer(first)) {
       ++last;
     }
@@ -142,8 +143,12 @@ class CallsWriter {
       names.emplace_back(profile_.text(tree[i].name));
     }
     if (names.empty()) names.emplace_back(profile_.text(tree[last].name));
-    const std::string text = join_within(names, options_.from_callees ? " ← " : " → ",
-                                         page_.room(kIndent + display_width(prefix)));
+    // A name on its own stays whole wherever that is not cut.
+    const bool whole = first == last && page_.fits(kIndent + display_width(prefix), names[0]);
+    const std::string text =
+        whole ? std::string(names[0])
+              : join_within(names, options_.from_callees ? " ← " : " → ",
+                            page_.room(kIndent + display_width(prefix)), Last::always);
     if (tree[last].recursion == 1) return text;
     return fmt::format("{} (recursive, up to {} deep)", text, tree[last].recursion);
   }

@@ -93,7 +93,8 @@ std::string callee_text(const Profile& profile, const Place& place) {
 std::string threads_text(const Profile& profile, const Place& place) {
   const std::string names = thread_names(profile, place.threads);
   if (place.threads.size() == 1) return names;
-  return fmt::format("{} × {}", with_commas(place.threads.size()), names);
+  const bool alike = names.find(", ") == std::string::npos;
+  return with_commas(place.threads.size()) + (alike ? " × " : " threads: ") + names;
 }
 
 std::string count_text(const Place& place) {
@@ -161,8 +162,27 @@ void write_callers(const Profile& profile, const Place& place, Page& page) {
     const std::string share =
         place.callers.size() > 1 ? format_share(callers.ns, profile.total()) + " " : "";
     const std::size_t room = page.room(kIndent + share.size() + 2);
-    page.line({{std::string(kIndent, ' ') + share + "← " + join_within(names, " ← ", room)}});
+    page.line({{std::string(kIndent, ' ') + share + "← " +
+                join_within(names, " ← ", room, Last::if_it_fits)}});
   }
+}
+
+// In a narrow terminal the threads give way first, and then the line number.
+void write_headline(const Profile& profile, const Report& report, const Place& place, Page& page) {
+  const std::size_t room = page.room(kIndent);
+  const std::string callee = abbreviate(callee_text(profile, place), room / 2);
+  const std::string function =
+      abbreviate(profile.text(place.function), room - std::min(room, display_width(callee)));
+  std::string notes;
+  const auto note = [&](const std::string& text) {
+    if (page.fits(kIndent, function + callee + notes + "  " + text)) notes += "  " + text;
+  };
+  if (place.source != NameId::none) note(profile.text(place.source));
+  if (report.overview.threads > 1) note("[" + threads_text(profile, place) + "]");
+  page.line({{amount(place.ns, profile.total())},
+             {function, style::kStrong},
+             {callee},
+             {notes, style::kFaint}});
 }
 
 // As many places as fit in `lines`, and one at least.
@@ -171,13 +191,7 @@ Page places_within(const Profile& profile, const Report& report, const std::vect
   Page all = like.blank_copy();
   for (const Place& place : places) {
     Page one = like.blank_copy();
-    const std::string& source = profile.text(place.source);
-    one.line({{amount(place.ns, profile.total())},
-              {profile.text(place.function), style::kStrong},
-              {callee_text(profile, place)},
-              {source.empty() ? "" : "  " + source, style::kFaint},
-              {report.overview.threads > 1 ? "  [" + threads_text(profile, place) + "]" : "",
-               style::kFaint}});
+    write_headline(profile, report, place, one);
     if (place.state != State::running) write_wait(profile, place, one);
     write_callers(profile, place, one);
     if (all.lines() > 0 && all.lines() + one.lines() > lines) break;

@@ -30,11 +30,8 @@ void Page::paragraph(std::size_t indent, std::string_view text, std::string_view
   std::size_t margin = indent;
   std::string words;
   for (std::string_view word; !(word = take_word(text)).empty();) {
-    const std::string next = printable(word);
-    // Text for a pipe stays on one line, for grep.
-    const bool fits =
-        terminal_.width == 0 || display_width(words) + 1 + display_width(next) <= room(margin);
-    if (!words.empty() && !fits) {
+    const std::string next(word);
+    if (!words.empty() && !fits(margin, std::string(words).append(" ").append(word))) {
       line({{std::string(margin, ' ')}, {words, style}});
       margin = indent + kHanging;
       words.clear();
@@ -55,21 +52,45 @@ std::size_t Page::room(std::size_t indent) const {
   return width - std::min(width, indent);
 }
 
-std::string join_within(const std::vector<std::string_view>& names, std::string_view separator,
-                        std::size_t room) {
-  const auto width_of = [&](std::string_view name) {
-    return display_width(separator) + display_width(printable(name));
-  };
-  std::string text(names.front());
-  if (names.size() == 1) return text;
-  std::size_t used = display_width(printable(text)) + width_of(names.back());
-  for (std::size_t i = 1; i + 1 < names.size(); ++i) {
-    used += width_of(names[i]);
-    const bool fits = used + (i + 2 < names.size() ? width_of("…") : 0) <= room;
-    text.append(separator).append(fits ? names[i] : "…");
-    if (!fits) break;
+bool Page::fits(std::size_t indent, std::string_view text) const {
+  return terminal_.width == 0 || display_width(printable(text)) <= room(indent);
+}
+
+std::string abbreviate(std::string_view name, std::size_t room) {
+  constexpr std::size_t kShortBrackets = 6;
+  std::string text = printable(name);
+  if (display_width(text) <= room) return text;
+  // A bracket at the very start is Rust's <Type as Trait>, which is the name itself.
+  for (std::size_t open = 0; (open = text.find_first_of("<(", open + 1)) != std::string::npos;) {
+    std::size_t close = open;
+    for (int depth = 1; depth > 0; depth += text[close] == '<' || text[close] == '(' ? 1 : -1) {
+      close = text.find_first_of("<(>)", close + 1);
+      if (close == std::string::npos) return text;
+    }
+    if (close - open > kShortBrackets) text.replace(open + 1, close - open - 1, "…");
   }
-  return text.append(separator).append(names.back());
+  return text;
+}
+
+std::string join_within(const std::vector<std::string_view>& names, std::string_view separator,
+                        std::size_t room, Last last) {
+  std::size_t whole = 0;
+  for (const std::string_view name : names) whole += display_width(separator) + name.size();
+  const bool crowded = whole > room + display_width(separator);
+  const auto spelling = [&](std::size_t i) {
+    return std::string(i > 0 ? separator : "") + abbreviate(names[i], crowded ? 0 : room);
+  };
+  const std::string gap = std::string(separator) + "…";
+  const std::size_t end = names.size() - (last == Last::always && names.size() > 1 ? 1 : 0);
+  const std::string tail = end < names.size() ? spelling(end) : "";
+  std::string text = spelling(0);
+  for (std::size_t i = 1; i < end; ++i) {
+    const std::string next = spelling(i);
+    const std::size_t after = display_width(tail) + (i + 1 < end ? display_width(gap) : 0);
+    if (display_width(text) + display_width(next) + after > room) return text.append(gap) + tail;
+    text += next;
+  }
+  return text + tail;
 }
 
 }  // namespace dwell

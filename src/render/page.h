@@ -34,12 +34,14 @@ class Page {
 
   // Cut at the terminal's edge.
   void line(std::initializer_list<Span> spans = {});
-  // Broken between words.
+  // Broken between words; for a pipe it stays on one line, for grep.
   void paragraph(std::size_t indent, std::string_view text, std::string_view style = {});
   void append(const Page& other);
 
   // The columns to aim for after `indent`, also where there is no terminal.
   std::size_t room(std::size_t indent) const;
+  // Whether line() would leave it uncut.
+  bool fits(std::size_t indent, std::string_view text) const;
   std::size_t lines() const { return lines_; }
   const std::string& text() const { return text_; }
 
@@ -49,8 +51,13 @@ class Page {
   std::size_t lines_ = 0;
 };
 
-// Joins the names. If that takes more than `room`, an ellipsis replaces some before the last.
+// Without what its brackets hold, "std::sort<…>", if it takes more than `room`.
+std::string abbreviate(std::string_view name, std::size_t room);
+
+// Joins the names, abbreviated if need be. If that still takes more than `room`, an ellipsis
+// replaces the later ones, except perhaps the very last.
+enum class Last : bool { if_it_fits, always };
 std::string join_within(const std::vector<std::string_view>& names, std::string_view separator,
-                        std::size_t room);
+                        std::size_t room, Last last);
 
 }  // namespace dwell

@@ -1,10 +1,10 @@
 -- A row of `frames`, and whose code it is. Reports use it to name a stack by the program's own
 -- function rather than by the library or kernel function in which every such stack ends.
 CREATE VIEW frame_kinds AS
-SELECT location_id,
-       depth,
-       name,
-       address,
+SELECT location_id,  -- Joins locations.
+       depth,        -- As in frames.
+       name,         -- As in frames.
+       address,      -- As in locations.
        parse_filename(file) || ':' || line AS source,  -- As in shop.cpp:42.
        NOT regexp_matches(name, '\+0x[0-9a-f]+$') AS named,  -- False for MODULE+0xADDRESS.
        CASE

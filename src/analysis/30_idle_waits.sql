@@ -4,30 +4,33 @@
 -- then the answer; nor is a main thread, unless it waits for children, where the rest only sleep.
 CREATE VIEW idle_waits AS
 WITH places AS (
-  SELECT thread_id, pid, tid, stack_id, ns, kind, coalesce(for_work, false) AS for_work,
-         count(*) OVER (PARTITION BY pid, stack_id, state) AS sharers
-  FROM (SELECT thread_id, stack_id, state, sum(weight) AS ns
-        FROM samples WHERE event = 'wall' GROUP BY ALL)
+  SELECT thread_id, stack_id, kind, for_work, ns,
+         kind = 'condition' AND count(*) OVER (PARTITION BY pid, stack_id) > 1 AS in_pool
+  FROM (SELECT thread_id, stack_id, kind, for_work, sum(weight) AS ns
+        FROM samples JOIN wait_kinds USING (stack_id)
+        WHERE state = 'sleeping' AND event = 'wall' AND (for_work OR kind = 'sleep') GROUP BY ALL)
   JOIN threads USING (thread_id)
-  LEFT JOIN (SELECT 'sleeping' AS state, * FROM wait_kinds) USING (stack_id, state)
 ),
 lives AS (
-  SELECT thread_id, pid = tid AS main, sum(ns) AS life,
+  SELECT thread_id, pid = tid AS main, life,
          sum(if(for_work, ns, 0)) AS awaiting,
-         sum(if(kind = 'condition' AND sharers > 1, ns, 0)) AS pooled,
+         sum(if(in_pool, ns, 0)) AS pooled,
          sum(if(kind = 'sleep', ns, 0)) AS asleep
-  FROM places GROUP BY ALL
+  FROM (SELECT thread_id, sum(ns) AS life FROM thread_time GROUP BY ALL)
+  JOIN threads USING (thread_id)
+  LEFT JOIN places USING (thread_id)
+  GROUP BY ALL
 ),
 whole AS (
   SELECT sum(life - awaiting) >= max(life) / 10 AS eventful,
          sum(life - awaiting - asleep) >= max(life) / 10 AS busy
   FROM lives
 )
-SELECT thread_id,
-       stack_id,
-       kind,  -- As in wait_kinds.
-       ns     -- The thread's time asleep there.
+SELECT thread_id,  -- Joins threads.
+       stack_id,   -- Joins stacks.
+       kind,       -- As in wait_kinds.
+       ns          -- The thread's time asleep there.
 FROM places JOIN lives USING (thread_id), whole
 WHERE for_work AND eventful
-  AND (awaiting >= life * 0.9 OR (pooled >= life * 0.5 AND kind = 'condition' AND sharers > 1))
+  AND (awaiting >= life * 0.9 OR (pooled >= life * 0.5 AND in_pool))
   AND (busy OR NOT main OR kind = 'child');

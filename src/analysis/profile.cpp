@@ -3,12 +3,20 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <set>
+#include <utility>
 
 #include "analysis/selection.h"
 #include "base/error.h"
 #include "model/frame_names.h"
 
 namespace dwell {
+
+Profile::Range Profile::Ranges::find(std::uint64_t id) const {
+  if (id < dense_.size()) return dense_[id];
+  const auto found = sparse_.find(id);
+  return found != sparse_.end() ? found->second : Range{};
+}
 
 Profile::Profile(const Recording& recording, Detail detail, bool find_idle) {
   intern("");
@@ -26,9 +34,8 @@ const Profile::Thread& Profile::thread(ThreadId id) const {
 }
 
 Profile::Stack Profile::stack(std::int64_t path_id) const {
-  const auto found = paths_.find(path_id);
-  if (found == paths_.end()) return {&no_stack_, 1};
-  return Stack(stacks_).subspan(found->second.begin, found->second.size);
+  const Range range = paths_.find(path_id);
+  return range.size > 0 ? Stack(stacks_).subspan(range.begin, range.size) : Stack(&no_stack_, 1);
 }
 
 NameId Profile::intern(std::string_view text) {
@@ -52,9 +59,10 @@ Profile::Ranges Profile::load_frames(const Recording& recording, Detail detail) 
              list_position(['own', 'runtime', 'kernel', 'glue', 'marker'], kind) - 1
       FROM frame_kinds ORDER BY location_id, depth)",
                                                     detail == Detail::address));
-  Ranges locations;
+  Ranges locations(result.rows());
   for (std::size_t row = 0; row < result.rows(); ++row) {
-    ++locations.try_emplace(result.integer(row, 0), Range{frames_.size()}).first->second.size;
+    Range& range = locations[result.integer(row, 0)];
+    if (range.size++ == 0) range.begin = frames_.size();
     const Frame& added = frames_.emplace_back(Frame{
         .name = intern(result.text(row, 1)),
         .source = intern(result.text(row, 2)),
@@ -73,19 +81,18 @@ Profile::Ranges Profile::load_frames(const Recording& recording, Detail detail) 
 void Profile::load_paths(const Recording& recording, const Ranges& locations) {
   const FrameId only_kernel = add_marker(kOnlyKernel);
   const Result result = recording.query("SELECT path_id, locations FROM paths");
-  paths_.reserve(result.rows());
+  paths_ = Ranges(result.rows());
   for (std::size_t row = 0; row < result.rows(); ++row) {
     const std::size_t begin = stacks_.size();
     const std::vector<std::int64_t> path = result.integers(row, 1);
     for (const std::int64_t location : path) {
-      const auto found = locations.find(location);
-      if (found == locations.end()) continue;  // Hidden by --no-kernel.
-      for (std::size_t i = 0; i < found->second.size; ++i) {
-        stacks_.push_back(static_cast<FrameId>(found->second.begin + i));
+      const Range frames = locations.find(location);  // Empty if --no-kernel hid them.
+      for (std::size_t i = 0; i < frames.size; ++i) {
+        stacks_.push_back(static_cast<FrameId>(frames.begin + i));
       }
     }
     if (stacks_.size() == begin) stacks_.push_back(path.empty() ? no_stack_ : only_kernel);
-    paths_.emplace(result.integer(row, 0), Range{begin, stacks_.size() - begin});
+    paths_[result.integer(row, 0)] = {begin, stacks_.size() - begin};
   }
 }
 
@@ -104,15 +111,17 @@ void Profile::load_threads(const Recording& recording) {
 }
 
 void Profile::load_rows(const Recording& recording, bool find_idle) {
-  const Result result = recording.query(fmt::format(R"(
-      SELECT path_id, thread_id, state, ns,
-             state = 'sleeping' AND idle.stack_id IS NOT NULL
-      FROM (SELECT path_id, stack_id, thread_id, state, sum(weight) AS ns
-            FROM samples WHERE event = 'wall' GROUP BY ALL)
-      LEFT JOIN (SELECT thread_id, stack_id FROM idle_waits WHERE {}) idle
-        USING (thread_id, stack_id)
-      WHERE ns > 0)",
-                                                    find_idle));
+  std::set<std::pair<std::int64_t, std::int64_t>> idle;
+  if (find_idle) {
+    const Result waits = recording.query("SELECT thread_id, stack_id FROM idle_waits");
+    for (std::size_t row = 0; row < waits.rows(); ++row) {
+      idle.emplace(waits.integer(row, 0), waits.integer(row, 1));
+    }
+  }
+  // In the order of their stacks in memory, through which every analysis then runs.
+  const Result result = recording.query(R"(
+      SELECT path_id, thread_id, state, sum(weight) AS ns, stack_id
+      FROM samples WHERE event = 'wall' GROUP BY ALL HAVING ns > 0 ORDER BY path_id)");
   rows_.reserve(result.rows());
   for (std::size_t row = 0; row < result.rows(); ++row) {
     const Row& added = rows_.emplace_back(Row{
@@ -120,7 +129,8 @@ void Profile::load_rows(const Recording& recording, bool find_idle) {
         .path_id = result.integer(row, 0),
         .thread = static_cast<ThreadId>(result.integer(row, 1)),
         .state = state_named(result.text(row, 2)).value_or(State::unknown),
-        .idle = result.boolean(row, 4),
+        .idle = result.text(row, 2) == name_of(State::sleeping) &&
+                idle.contains({result.integer(row, 1), result.integer(row, 4)}),
         .ns = result.integer(row, 3),
     });
     // Every later sum is part of this one, so none of them can overflow.

@@ -80,7 +80,18 @@ class Profile {
     std::size_t begin = 0;
     std::size_t size = 0;
   };
-  using Ranges = std::unordered_map<std::int64_t, Range>;
+  // By an id of the file's. Those are nearly always dense, and every frame of every stack is a
+  // look-up, so only the others are hashed.
+  class Ranges {
+   public:
+    explicit Ranges(std::size_t count = 0) : dense_(count + 1) {}
+    Range& operator[](std::uint64_t id) { return id < dense_.size() ? dense_[id] : sparse_[id]; }
+    Range find(std::uint64_t id) const;  // Empty if there is none.
+
+   private:
+    std::vector<Range> dense_;
+    std::unordered_map<std::uint64_t, Range> sparse_;
+  };
 
   NameId intern(std::string_view text);
   FrameId add_marker(std::string_view text);

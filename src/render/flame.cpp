@@ -31,6 +31,11 @@ std::string_view colour_of(State state) {
   return kColours.at(static_cast<std::size_t>(state));
 }
 
+std::string_view class_of(FrameKind kind) {
+  if (kind == FrameKind::own) return " own";
+  return kind == FrameKind::kernel || kind == FrameKind::glue ? " kernel" : "";
+}
+
 // For an element's content. No text of the recording's goes into an attribute or the script.
 std::string xml_text(std::string_view raw_text) {
   const std::string text = printable(raw_text);
@@ -92,17 +97,15 @@ std::string frames(const Profile& profile, const CallTree& tree, int rows, bool 
     next_start.push_back(start);
 
     const std::string name = node.depth == 0 ? "all" : xml_text(profile.text(node.name));
-    const FrameKind kind = profile.kind(node.name);
     const double width = percent(node.total, whole);
     const int depth = static_cast<int>(node.depth);
     text += fmt::format(R"(<svg class="frame{}{}" x="{:.3f}%" y="{}" width="{:.3f}%" height="{}"{})"
                         R"( data-depth="{}" data-start="{}" data-ns="{}"><title>{}</title>{})"
                         R"(<path d="M0 0v{}"/><text x="4" y="13">{}</text></svg>)"
                         "\n",
-                        kind == FrameKind::kernel || kind == FrameKind::glue ? " kernel" : "",
-                        width < kNarrowestLabel ? " narrow" : "", percent(start, whole),
-                        kRow * (inverted ? depth : rows - 1 - depth), width, kRow,
-                        width < kNarrowestFrame ? R"( display="none")" : "", depth, start,
+                        class_of(profile.kind(node.name)), width < kNarrowestLabel ? " narrow" : "",
+                        percent(start, whole), kRow * (inverted ? depth : rows - 1 - depth), width,
+                        kRow, width < kNarrowestFrame ? R"( display="none")" : "", depth, start,
                         node.total, tooltip(name, node, whole, inverted), bands(node), kRow, name);
   }
   return text;

@@ -65,6 +65,16 @@ const overlap = (frame, within) =>
 /** @type {(ns: number, whole: Frame) => number} */
 const percentOf = (ns, whole) => 100 * ns / Math.max(1, whole.end - whole.start);
 
+function keepHeaderInSight() {
+  byId('header').setAttribute('transform', `translate(0 ${window.scrollY})`);
+}
+
+/** @param {number} pixels */
+function scrollDown(pixels) {
+  window.scrollBy(0, pixels);
+  keepHeaderInSight();
+}
+
 /** @param {Frame} target */
 function zoom(target) {
   zoomed = target;
@@ -78,7 +88,10 @@ function zoom(target) {
   // Frames that were too narrow to be drawn may be deeper than the rest.
   const rows = shown.reduce((most, frame) => Math.max(most, frame.depth + 1),
                             Number(graph.dataset.rows));
-  page.setAttribute('height', String(margins + rows * rowHeight));
+  const height = margins + rows * rowHeight;
+  const growth = height - Number(page.getAttribute('height'));
+  page.setAttribute('height', String(height));
+  if (!inverted && growth > 0) scrollDown(growth);
   for (const frame of shown) {
     const {element, depth, start} = frame;
     const width = percentOf(overlap(frame, target), target);
@@ -170,7 +183,6 @@ graph.addEventListener('mouseleave', () => showDetails());
 reset.addEventListener('click', () => zoom(root));
 searchBox.addEventListener('input', search);
 window.addEventListener('keydown', onKey);
-// A tall graph opens at its root, and the header stays in sight.
-window.addEventListener(
-    'scroll', () => byId('header').setAttribute('transform', `translate(0 ${window.scrollY})`));
-if (!inverted) window.addEventListener('load', () => window.scrollTo(0, page.scrollHeight));
+window.addEventListener('scroll', keepHeaderInSight);
+// A tall graph opens at its root.
+if (!inverted) window.addEventListener('load', () => scrollDown(page.scrollHeight));

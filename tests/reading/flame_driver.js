@@ -34,6 +34,8 @@ window.addEventListener('load', () => {
   const look = (step) => seen.push(`${step}: ${['main', 'fetch', 'parse', 'lex'].map(place)}`);
 
   look('start');
+  const header = document.querySelector('#header').getBoundingClientRect();
+  seen.push(`scrolled: ${window.scrollY > 0}, header at ${Math.round(header.top)}`);
   mouse('mouseover', 'main');
   seen.push(`hover: ${document.querySelector('#details').textContent}`);
   search('^parse$');

@@ -14,18 +14,20 @@ using testing::HasSubstr;
 using testing::Not;
 using testing::StartsWith;
 
+RecordingBuilder app(const std::string& waiting_stack) {
+  RecordingBuilder builder;
+  builder.meta("target", "./app '<b>' ]]> &")
+      .thread(1, "app")
+      .wait(1, 0, 20 * kMs, waiting_stack)
+      .sample(1, 20 * kMs, 20 * kMs, "main;parse")
+      .sample(1, 40 * kMs, 40 * kMs, "main;parse;parse;lex")
+      .sample(1, 80 * kMs, 20 * kMs, "main;z(</text><script>1</script>]]>&\"\x01\xef\xbf\xbf");
+  return builder;
+}
+
 class Flame : public ReadingTest {
  protected:
-  void SetUp() override {
-    RecordingBuilder builder;
-    builder.meta("target", "./app '<b>' ]]> &")
-        .thread(1, "app")
-        .wait(1, 0, 20 * kMs, "main;fetch")
-        .sample(1, 20 * kMs, 20 * kMs, "main;parse")
-        .sample(1, 40 * kMs, 40 * kMs, "main;parse;parse;lex")
-        .sample(1, 80 * kMs, 20 * kMs, "main;z(</text><script>1</script>]]>&\"\x01\xef\xbf\xbf");
-    given(builder);
-  }
+  void SetUp() override { given(app("main;fetch")); }
 };
 
 TEST_F(Flame, IsWholeWithoutItsScript) {
@@ -87,6 +89,10 @@ TEST_F(Flame, GoesToAFileUnlessStdoutIsRedirected) {
 
 TEST_F(Flame, ZoomsAndSearchesInChromium) {
   if (!on_path("chromium")) GTEST_SKIP() << "chromium is not on PATH";
+  // One stack makes the graph taller than the window.
+  std::string tower = "main;fetch";
+  for (int i = 0; i < 100; ++i) tower += ";retry";
+  given(app(tower));
   std::string svg = output({"flame"});
   svg.insert(svg.rfind("</svg>"), "<script><![CDATA[{" +
                                       *read_file(source_path("tests/reading/flame_driver.js")) +
@@ -107,6 +113,7 @@ TEST_F(Flame, ZoomsAndSearchesInChromium) {
   const Outcome outcome = run(command, {.environment = {"HOME=" + dir_.path()}});
   EXPECT_THAT(outcome.out, HasSubstr(R"(
 start: main 0+100,fetch 0+20,parse 20+60,lex 20+40
+scrolled: true, header at 0
 hover: main · 100 ms, 100.0% of all · running 80.0 ms (80.0%) · sleeping 20.0 ms (20.0%)
 search ^parse$: Matched 60.0% of all
 search LEX: Matched 0.0% of all

@@ -249,6 +249,32 @@ TEST_F(Report, FoldsNeitherSleepsNorLocksNorTheMainThreadBesideThem) {
   EXPECT_THAT(report({"--brief"}), EndsWith("2 threads: fetch → poll, listen_loop\n"));
 }
 
+TEST_F(Report, KnowsAnUnnamedJoinByItsWaker) {
+  given(RecordingBuilder()
+            .sample(2, 0, 100, "work")
+            .wait(1, 0, 100, "main;libc.so.6+0x8ad34",
+                  {.syscall = "futex", .waker_tid = 2, .waker_stack = "do_exit_[k];wake_[k]"}));
+  EXPECT_THAT(report({"--brief"}), EndsWith("  50.0%   100 ns  1 thread: main\n"));
+}
+
+TEST_F(Report, FoldsAPoolThatIsHalfBusy) {
+  RecordingBuilder builder;
+  for (const int tid : {2, 3}) {
+    builder.thread(tid, "pool", 1)
+        .sample(tid, 0, 40, "job")
+        .wait(tid, 40, 60, "next_job;pthread_cond_wait", {.syscall = "futex"});
+  }
+  given(builder);
+  EXPECT_THAT(report({"--brief"}), EndsWith("120 ns  2 threads: next_job → pthread_cond_wait\n"));
+  EXPECT_THAT(report({"--tid", "2"}), Not(HasSubstr("for work")));
+}
+
+TEST_F(Report, ShortensBracketsBeforeItCutsAName) {
+  given(RecordingBuilder().sample(1, 0, 1, "Cache<std::map<int, std::string>, Hash>::find<int>"));
+  EXPECT_THAT(calls({}, {"COLUMNS=60"}), EndsWith("  Cache<…>::find<int>\n"));
+  EXPECT_THAT(calls(), EndsWith("  Cache<std::map<int, std::string>, Hash>::find<int>\n"));
+}
+
 TEST_F(Report, SaysWhatIsMissingAndWhenTotalsAreSampled) {
   RecordingBuilder builder;
   builder.meta("blind_to", "wakers").loss("the ring was full", 1200, "a lower -F");

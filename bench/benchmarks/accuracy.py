@@ -4,12 +4,11 @@ import itertools
 from typing import NamedTuple
 
 from harness.bench import WORKLOAD, Bench, new_bench
+from harness.everyday import function_times
 from harness.pages import table
 from harness.rounds import interleave, summary
 
 ROUNDS = 3
-FUNCTIONS = ["cpu_work", "long_sleeps", "five_calls", "short_sleeps", "contended_mutex",
-             "read_pipe", "deep_recursion", "take_signal"]
 
 
 class Error(NamedTuple):
@@ -20,16 +19,8 @@ class Error(NamedTuple):
 
 def worst_error(bench: Bench, backend: str, frame_pointers: str) -> Error:
     outcome = bench.record(backend, [WORKLOAD[frame_pointers], "everyday"])
-    recorded = {name: int(weight) for name, weight in bench.query(f"""
-        SELECT name, sum(weight) FROM samples JOIN stacks USING (stack_id),
-                                      unnest({FUNCTIONS}) AS functions(name)
-        WHERE event = 'wall' AND list_has_all(frames, ['main', name]) GROUP BY name""")}
-    errors = []
-    for function in FUNCTIONS:
-        truth = outcome.figure(function)
-        difference = abs(recorded.get(function, 0) - truth)
-        errors.append(Error(100 * difference / truth, difference / 1e6, function))
-    return max(errors)
+    return max(Error(100 * abs(recorded - own) / own, abs(recorded - own) / 1e6, name)
+               for name, own, recorded in function_times(bench, outcome))
 
 
 def measure(rounds: int) -> str:

@@ -12,7 +12,7 @@ ROUNDS = 3
 PROGRAMS = {
     "`redis-server` under `redis-benchmark`": ("redis", "4"),
     "PostgreSQL under `pgbench`": ("postgres", "4"),
-    "`make -j4` of 12 C++ files": ("make", "12"),
+    "`make -j4` of 8 C++ files": ("make", "8"),
 }
 
 

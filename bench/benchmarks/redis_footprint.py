@@ -11,7 +11,7 @@ from harness.programs import BenchError
 from harness.rounds import interleave, summary
 
 ROUNDS = 2
-SECONDS = [4, 40]
+SECONDS = [3, 30]
 
 
 @dataclass(frozen=True)

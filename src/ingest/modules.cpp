@@ -66,7 +66,8 @@ bool Modules::still_valid(const Entry& entry) {
   return !entry.copied_from || kill(raw(*entry.copied_from), 0) == 0 || errno != ESRCH;
 }
 
-std::shared_ptr<Module> Modules::of_file(const Mapping& mapping, std::optional<Nanos> mapped_at) {
+std::shared_ptr<Module> Modules::of_file(const Mapping& mapping, std::span<const Pid> lineage,
+                                         std::optional<Nanos> mapped_at) {
   const std::string path(without_deleted_mark(mapping.path));
   const bool is_vdso = mapping.inode == 0;
   // A 32-bit process has a vDSO of its own.
@@ -75,19 +76,25 @@ std::shared_ptr<Module> Modules::of_file(const Mapping& mapping, std::optional<N
   entry.idle_rounds = 0;
   if (still_valid(entry)) return entry.module;
 
-  MappedImage image = open_mapped_image(mapping.pid, {.start = mapping.start,
-                                                      .size = mapping.size,
-                                                      .offset = mapping.offset,
-                                                      .device = mapping.device,
-                                                      .inode = mapping.inode,
-                                                      .path = path});
+  const MapsLine line{.start = mapping.start,
+                      .size = mapping.size,
+                      .offset = mapping.offset,
+                      .device = mapping.device,
+                      .inode = mapping.inode,
+                      .path = path};
+  MappedImage image;
+  Pid through = mapping.pid;
+  for (auto pid = lineage.begin(); pid != lineage.end() && !image.file; ++pid) {
+    through = *pid;
+    image = open_mapped_image(through, line);
+  }
   HeldFile file(std::move(image.file));
   // A program can end, and another be written under its inode number, before we get here.
   if (!image.is_copy && mapped_at && file.newer_than(*mapped_at)) file = {};
   if (!file && entry.module && !entry.module->source()->file) return entry.module;
 
-  entry.copied_from = image.is_copy && !is_vdso ? std::optional(mapping.pid) : std::nullopt;
-  ModuleOrigin origin{.path = path, .root = is_vdso ? nullptr : foreign_root_of(mapping.pid)};
+  entry.copied_from = image.is_copy && !is_vdso ? std::optional(through) : std::nullopt;
+  ModuleOrigin origin{.path = path, .root = is_vdso ? nullptr : foreign_root_of(through)};
   entry.module = std::make_shared<Module>(
       std::make_shared<const CodeSource>(CodeSource{std::move(origin), std::move(file)}),
       debug_directories_);

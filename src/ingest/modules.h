@@ -5,6 +5,7 @@
 #include <map>
 #include <memory>
 #include <optional>
+#include <span>
 #include <string>
 #include <tuple>
 #include <vector>
@@ -52,8 +53,10 @@ class Modules {
   explicit Modules(std::vector<std::string> debug_directories);
 
   // Opens the file of an executable mapping at once, since the process may be about to end.
+  // If it has, the next of its `lineage` (itself, then its ancestors) may be in the same container.
   // `mapped_at` is the wall-clock time of the mapping, if known.
-  std::shared_ptr<Module> of_file(const Mapping& mapping, std::optional<Nanos> mapped_at);
+  std::shared_ptr<Module> of_file(const Mapping& mapping, std::span<const Pid> lineage,
+                                  std::optional<Nanos> mapped_at);
   static std::shared_ptr<Module> of_generated_code(Pid pid, Nanos born);
 
   // Closes modules that nothing has mapped for a while. Call about once a second.

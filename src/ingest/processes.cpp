@@ -21,6 +21,19 @@ bool exists(Pid pid) { return raw(pid) > 0 && (kill(raw(pid), 0) == 0 || errno !
 Processes::Processes(std::vector<std::string> debug_directories)
     : modules_(std::move(debug_directories)) {}
 
+std::vector<Pid> Processes::lineage_of(Pid pid) const {
+  constexpr std::size_t kLongest = 6;  // Reused pids can form a cycle.
+  std::vector<Pid> lineage{pid};
+  while (lineage.size() < kLongest) {
+    const auto found = processes_.find(lineage.back());
+    const std::optional<Pid> parent =
+        found != processes_.end() ? found->second.parent : std::nullopt;
+    if (!parent) break;
+    lineage.push_back(*parent);
+  }
+  return lineage;
+}
+
 // Only for what happened just now: a mapping that was there at the start has no time of its own.
 std::optional<Nanos> Processes::wall_clock_at(Nanos ts) const {
   if (ts <= start_) return std::nullopt;
@@ -55,8 +68,9 @@ void Processes::on(const Mapping& event) {
   Region region{
       .start = event.start, .size = event.size, .offset = event.offset, .since = event.ts};
   if (event.executable) {
-    region.module = is_generated_code(event) ? generated_code_of(event.pid, program)
-                                             : modules_.of_file(event, wall_clock_at(event.ts));
+    region.module = is_generated_code(event)
+                        ? generated_code_of(event.pid, program)
+                        : modules_.of_file(event, lineage_of(event.pid), wall_clock_at(event.ts));
   }
   if (event.shared) region.shared_locks = shared_locks_of(event);
   program.space.map(std::move(region));
@@ -76,6 +90,7 @@ void Processes::on(const Fork& event) {
   if (event.parent == event.child) return;
   const Program& parent = processes_[event.parent].programs.back();
   Program& child = start_program(event.child, event.ts);
+  processes_[event.child].parent = event.parent;
   for (Region region : parent.space.regions()) {
     // The child inherits the generated code, and the parent's map names it.
     region.since = std::numeric_limits<Nanos>::min();

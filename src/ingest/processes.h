@@ -50,11 +50,13 @@ class Processes {
  private:
   struct Process {
     std::list<Program> programs{1};  // By time.
+    std::optional<Pid> parent;
     unsigned threads = 0;
     Nanos last_event = std::numeric_limits<Nanos>::min();
   };
 
   Program& start_program(Pid pid, Nanos ts);
+  std::vector<Pid> lineage_of(Pid pid) const;
   std::optional<Nanos> wall_clock_at(Nanos ts) const;
   std::shared_ptr<Module> generated_code_of(Pid pid, Program& program) const;
   std::shared_ptr<LockTable> shared_locks_of(const Mapping& event);

@@ -171,6 +171,22 @@ TEST_F(Stacks, HaveNamesFromAFileThatWasDeletedAfterItWasMapped) {
   EXPECT_THAT(feed.sampled_stacks(), ElementsAre("in_alpha"));
 }
 
+TEST_F(Stacks, OfAProcessThatHasEndedInAContainerHaveNamesThroughItsParent) {
+  if (run({"unshare", "--mount", "true"}).status != 0) GTEST_SKIP() << "needs a mount namespace";
+  Process parent({"unshare", "--mount", "sh", "-c",
+                  "mount -t tmpfs none \"$0\" && echo ready && exec sleep 600", dir.path()});
+  ASSERT_TRUE(eventually([&] { return parent.out() == "ready\n"; })) << parent.err();
+  const std::string path = dir / "lib.so";
+  const Plugin inside("alpha", proc_path(Pid{parent.pid()}, "root") + path);
+  Mapping mapping = inside.mapped(2, kPid, kHere);
+  mapping.path = path;
+  feed(Fork{1, Pid{parent.pid()}, kPid});
+  feed(mapping);
+  feed.sample(3, kTid, inside.function(kHere));
+  feed.finish(4);
+  EXPECT_THAT(feed.sampled_stacks(), ElementsAre("in_alpha"));
+}
+
 TEST_F(Stacks, TellApartTwoContentsOfOneInode) {
   const Plugin first("alpha", dir / "lib.so");
   ASSERT_EQ(run({"touch", "-d", "yesterday", dir / "lib.so"}).status, 0);

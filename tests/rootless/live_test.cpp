@@ -7,6 +7,7 @@
 #include <csignal>
 
 #include "base/text.h"
+#include "os/machine.h"
 #include "os/procfs.h"
 #include "record/fixture/cgroup.h"
 #include "record/fixture/live.h"
@@ -39,6 +40,20 @@ std::size_t occurrences(const std::string& text, const std::string& piece) {
 void await_more_signals(const Process& target, std::size_t lines) {
   const std::size_t wanted = occurrences(target.out(), "sent\n") + lines;
   ASSERT_TRUE(eventually([&] { return occurrences(target.out(), "sent\n") >= wanted; }));
+}
+
+bool is_traced(const Process& process) {
+  const std::string status = read_file(proc_path(Pid{process.pid()}, "status")).value();
+  return status_field(status, "TracerPid") != "0";
+}
+
+// Returns in the middle of a stop, with luck. A test's outcome must be the same without.
+void aim_at_a_stop(const Process& target) {
+  for (int tries = 0; tries < 2000 && !is_traced(target); ++tries) continue;
+}
+
+char state_of(const Process& process) {
+  return rootless::stat_of(Pid{process.pid()}, Tid{process.pid()}).value().letter;
 }
 
 void expect_each_signal_once(Process& target) {
@@ -90,14 +105,11 @@ TEST_P(Undisturbed, ExitStatusesReachTheirParents) {
 
 TEST_P(Undisturbed, TheTargetOutlivesAKilledRecorder) {
   const auto target = live.start_ready(live.workload({"count_signals"}));
-  const std::string status = proc_path(Pid{target->pid()}, "status");
+
   for (int round = 0; round < (GetParam() == "proc" ? 5 : 1); ++round) {
     const auto recorder = live.attach(*target, {"--stop"});
     await_more_signals(*target, 1);
-    // Aims at the middle of a stop. The outcome must be the same if it misses.
-    for (int tries = 0; tries < 2000; ++tries) {
-      if (status_field(read_file(status).value(), "TracerPid") != "0") break;
-    }
+    aim_at_a_stop(*target);
     recorder->signal(SIGKILL);
     recorder->wait();
   }
@@ -229,6 +241,40 @@ TEST(Auto, SaysInOneLineWhatItTookWhatThatMissesAndHowToGetMore) {
               testing::AllOf(HasSubstr(backend), HasSubstr("wakers"), HasSubstr("sudo")));
 }
 
+void await_turns_on_a_cpu(const Process& process, std::uint64_t turns) {
+  rootless::TaskFile file(Pid{process.pid()}, Tid{process.pid()}, "schedstat");
+  const auto so_far = [&] {
+    return rootless::parse_schedstat(file.read().value()).value().arrivals;
+  };
+  const std::uint64_t wanted = so_far() + turns;
+  ASSERT_TRUE(eventually([&] { return so_far() >= wanted; }));
+}
+
+TEST(FullRings, LeaveUnknownTimeAndTheRecordingGoesOn) {
+  const Live live("perf", User::nobody);
+  DWELL_SKIP_IF(live.obstacle());
+  const auto target = live.start(live.workload({"pingpong", "1000000000"}));
+  await_turns_on_a_cpu(*target, 1000);
+  const auto recorder = live.start(Words{"prlimit", "--memlock=0"} +
+                                   live.recorder({"-p", std::to_string(target->pid())}));
+  await_output(*recorder, "dwell: recording");
+  recorder->signal(SIGSTOP);
+  ASSERT_TRUE(eventually([&] { return state_of(*recorder) == 'T'; }));
+  // A turn takes two records of 24 bytes, and each CPU's ring has 512 KB.
+  await_turns_on_a_cpu(*target, 11'000 * online_cpus().size());
+  recorder->signal(SIGCONT);
+  await_turns_on_a_cpu(*recorder, 200);
+  const Profile profile = live.interrupt(*recorder);
+  const std::string lost = "state = 'unknown' AND " + under({"[lost]"});
+
+  EXPECT_GT(profile.time_where(lost), 0);
+  EXPECT_GT(profile.time_where(under({"main"}) + " AND ts > (SELECT min(ts) FROM samples WHERE " +
+                               lost + ")"),
+            0);
+  EXPECT_THAT(profile.column("SELECT cause FROM losses"), Contains(HasSubstr("ring was full")));
+  EXPECT_TRUE(profile.totals_tile_lives());
+}
+
 class Stops : public testing::Test {
  protected:
   void SetUp() override { DWELL_SKIP_IF(live.obstacle()); }
@@ -263,14 +309,31 @@ TEST_F(Stops, ARunningProcessIsStoppedOnlyIfThatIsAllowed) {
   expect_stops(attached({"--stop"}), true);
 }
 
+TEST_F(Stops, ASuspendedRecorderHoldsNoThread) {
+  const auto target = live.start_ready(live.workload({"count_signals"}));
+  const auto recorder = live.start(Words{"env", "--default-signal=TSTP"} +
+                                   live.recorder({"--stop", "-p", std::to_string(target->pid())}));
+  await_output(*recorder, "dwell: recording");
+  for (int round = 0; round < 6; ++round) {
+    aim_at_a_stop(*target);
+    recorder->signal(SIGTSTP);
+    ASSERT_TRUE(eventually([&] { return state_of(*recorder) == 'T'; }));
+    ASSERT_TRUE(eventually([&] { return !is_traced(*target); }));
+    recorder->signal(SIGCONT);
+    await_more_signals(*target, 1);
+  }
+
+  EXPECT_TRUE(live.interrupt(*recorder).totals_tile_lives());
+  expect_each_signal_once(*target);
+}
+
 TEST_F(Stops, AnUninterruptibleWaitHoldsUpNothingElse) {
   const auto stuck = live.start_ready(live.workload({"uninterruptible"}));
   const auto free = live.start_ready(live.workload({"hang"}));
   const auto held = std::make_shared<rootless::Stop>(), quick = std::make_shared<rootless::Stop>();
   held->tid = Tid{stuck->pid()};
   quick->tid = Tid{free->pid()};
-  const Pid pid{stuck->pid()};
-  ASSERT_TRUE(eventually([&] { return rootless::stat_of(pid, held->tid).value().letter == 'D'; }));
+  ASSERT_TRUE(eventually([&] { return state_of(*stuck) == 'D'; }));
   {
     rootless::Stopper stopper;
     ASSERT_TRUE(stopper.request(held) && stopper.request(quick));

@@ -25,6 +25,7 @@
 #include <thread>
 #include <utility>
 
+#include "record/proc/suspension.h"
 #include "record/rootless/stack_reader.h"
 
 namespace dwell::rootless {
@@ -75,6 +76,8 @@ SnapshotPtr take_snapshot(const Stop& stop, const user_regs_struct& regs) {
 
 // False if the calling thread is still a tracer, and must exit to end that.
 bool perform(Stop& stop) {
+  const Hold hold;
+  if (!hold.granted()) return true;
   if (ptrace(PTRACE_SEIZE, raw(stop.tid), nullptr, nullptr) != 0) {
     stop.refused = errno != ESRCH;
     return true;
@@ -141,7 +144,7 @@ struct Stopper::Pool {
   }
 };
 
-Stopper::Stopper() : pool_(std::make_shared<Pool>()) {}
+Stopper::Stopper() : pool_(std::make_shared<Pool>()) { suspend_only_between_holds(); }
 
 void Stopper::close() {
   std::unique_lock lock(pool_->mutex);

@@ -329,7 +329,7 @@ TEST_F(Polls, AWaitEndsWhenTheThreadIsWokenAndNotWhenItRuns) {
 
 TEST(TaskFiles, SyscallLines) {
   const SyscallLine call = parse_syscall("202 0xa 0x1 0x2 0x3 0x4 0x5 0x7ff0 0x401\n").value();
-  EXPECT_EQ(std::tuple(call.number, call.first_argument, call.sp, call.ip),
+  EXPECT_EQ(std::tuple(call.number, call.arguments[0], call.sp, call.ip),
             std::tuple(202, 0xa, 0x7ff0, 0x401));
   const SyscallLine fault = parse_syscall("-1 0x7ff0 0x401\n").value();
   EXPECT_EQ(std::tuple(fault.number, fault.sp, fault.ip), std::tuple(-1, 0x7ff0, 0x401));

@@ -151,6 +151,20 @@ TEST_P(Rootless, LaterChildrenAndTheirProgramsAreFollowed) {
   EXPECT_TRUE(profile.totals_tile_lives());
 }
 
+TEST_P(Rootless, AThreadThatCallsExecAndAParentInVforkKeepTheirStacks) {
+  const Profile profile = live.record(live.workload(
+      {"exec_in_thread", live.workload({}).front(), "private_child", "/bin/sleep", "1"}));
+
+  EXPECT_GT(profile.time_where(under({"main", "await_private_child"})), 0) << profile.heaviest();
+  EXPECT_TRUE(profile.totals_tile_lives());
+
+  const auto stuck = live.start_ready(live.workload({"uninterruptible"}));
+  ASSERT_TRUE(eventually([&] { return state_of(*stuck) == 'D'; }));
+  const Profile attached = live.interrupt(*live.attach(*stuck));
+  EXPECT_GT(attached.time_where("state = 'blocked' AND " + under({"main"})), 0)
+      << attached.heaviest();
+}
+
 TEST_P(Rootless, EveryOneOfManyIdleThreadsHasItsStack) {
   const auto target = live.start_ready(live.workload({"idle_and_busy", "600", "200"}));
   const Pid pid{target->pid()};

@@ -189,15 +189,22 @@ DWELL_WORKLOAD(private_child, "PROGRAM [ARGUMENT]...") {
   }));
 }
 
-// In an uninterruptible wait until its child is told.
+DWELL_WORKLOAD(exec_in_thread, "PROGRAM [ARGUMENT]...") {
+  const Thread usurper("usurper", [&] {
+    spin_for(30 * kMillisecond);
+    execv(arguments[0], arguments.data());
+  });
+}
+
+// In an uninterruptible wait until its child is told. The child makes only system calls, since it
+// shares its parent's memory.
 DWELL_WORKLOAD(uninterruptible, "") {
-  static char childs_stack[1 << 16];
-  const auto hold_parent = [](void*) {
-    say_ready();
+  const pid_t child = vfork();
+  if (child == 0) {
+    require(write(STDOUT_FILENO, "ready\n", 6) == 6, "write");
     wait_until_told();
-    return 0;
-  };
-  const pid_t child = clone(hold_parent, std::end(childs_stack), CLONE_VFORK | SIGCHLD, nullptr);
+    _exit(0);
+  }
   add_figure("child_status", await_child(child));
 }
 

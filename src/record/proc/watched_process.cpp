@@ -15,17 +15,23 @@ auto identity(const MapsLine& line) {
 
 }  // namespace
 
-void WatchedProcess::update(Tid tid, const Status& status, Nanos now) {
-  if (status.mapped_kb == 0) return;  // It is exiting.
-  // New code is urgent. Other changes matter only for locks in shared memory.
-  const bool due = status.code_kb != code_kb_
-                       ? cost_.allows(now, 20)
-                       : status.mapped_kb != mapped_kb_ && cost_.allows(now, 1);
-  if (!due) return;
-  const CostLimit::Meter meter(cost_);
-  if (!read_mappings(tid, now)) return;
+bool WatchedProcess::knows_code_of(const Snapshot& stack) const {
+  const std::optional<std::uint64_t> ip = stack.registers.get(Reg::ip);
+  return !ip || std::any_of(reported_.begin(), reported_.end(), [&](const MapsLine& line) {
+    return *ip - raw(line.start) < line.size;
+  });
+}
+
+bool WatchedProcess::update(Tid tid, const Status& status, const Snapshot* stack, Nanos now) {
+  if (status.mapped_kb == 0) return true;  // It is exiting.
+  // A program that runs itself again has as much code as before, but in another place.
+  const bool new_code = status.code_kb != code_kb_ || (stack != nullptr && !knows_code_of(*stack));
+  // Other changes matter only for locks in shared memory, and are far more frequent.
+  if (!new_code && status.mapped_kb == mapped_kb_) return true;
+  if (!cost_.allows(now, new_code ? 20 : 1) || !read_mappings(tid, now)) return !new_code;
   mapped_kb_ = status.mapped_kb;
   code_kb_ = status.code_kb;
+  return true;
 }
 
 bool WatchedProcess::read_mappings(Tid tid, Nanos now) {
@@ -40,7 +46,11 @@ bool WatchedProcess::read_mappings(Tid tid, Nanos now) {
     bounds_->forget();
   }
 
-  std::vector<MapsLine> lines = maps_of(pid_).value_or(std::vector<MapsLine>{});
+  std::vector<MapsLine> lines;
+  {
+    const CostLimit::Meter meter(cost_);
+    lines = maps_of(pid_).value_or(std::vector<MapsLine>{});
+  }
   std::erase_if(lines, [](const MapsLine& line) { return !line.executable && !line.shared; });
   const auto before = [](const MapsLine& a, const MapsLine& b) {
     return identity(a) < identity(b);

@@ -19,8 +19,9 @@ class WatchedProcess {
   Pid pid() const { return pid_; }
   const std::shared_ptr<StackBounds>& bounds() const { return bounds_; }
 
-  // Tells the sink what has changed, as of `now`. `tid` is the thread whose status this is.
-  void update(Tid tid, const Status& status, Nanos now);
+  // Tells the sink what has changed, as of `now`. The status and the stack, which may be null, are
+  // those of `tid`. False if there is new code that we cannot afford to read about yet.
+  bool update(Tid tid, const Status& status, const Snapshot* stack, Nanos now);
   // Whether a stack from that time belongs to the program that the sink now knows.
   bool same_program_since(Nanos ts) const { return ts >= program_seen_; }
   // A setuid program that starts while it is traced runs without its privileges, so a child that
@@ -34,6 +35,7 @@ class WatchedProcess {
   std::size_t live_threads = 0;
 
  private:
+  bool knows_code_of(const Snapshot& stack) const;
   bool read_mappings(Tid tid, Nanos now);
 
   Pid pid_;

@@ -80,7 +80,8 @@ WatchedThread::News WatchedThread::visit() {
 
   const bool dead = is_dead(status->letter);
   if (reader_.refused() && status->mapped_kb != 0) process_->stacks_were_refused();
-  process_->update(tid_, *status, now);
+  const Snapshot* latest = look || stopping || !stop_ ? look.get() : stop_->snapshot.get();
+  if (!process_->update(tid_, *status, latest, now)) settled_in_wait_ = false;
   update_name(*status);
   if (!stopping) collect_stop(now, status->mapped_kb == 0);
   const bool moved = counters.arrivals != counters_.arrivals;

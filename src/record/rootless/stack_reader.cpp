@@ -85,8 +85,13 @@ SnapshotPtr StackReader::look() {
       copy_stack(tid_, line->sp, bounds_->end_above(line->sp, tid_, born_, now), limit_);
   snapshot->registers.set(Reg::sp, line->sp);
   snapshot->registers.set(Reg::ip, line->ip);
-  if (line->number >= 0) {
-    snapshot->syscall = Syscall{bounds_->abi(tid_), line->number, line->first_argument};
+  if (line->number < 0) return snapshot;
+  snapshot->syscall = Syscall{bounds_->abi(tid_), line->number, line->arguments[0]};
+  if (snapshot->syscall->abi != SyscallAbi::x86_64) return snapshot;
+  // The arguments are registers too, and vfork keeps its return address in one.
+  constexpr std::array kArguments{Reg::di, Reg::si, Reg::dx, Reg::r10, Reg::r8, Reg::r9};
+  for (std::size_t i = 0; i < kArguments.size(); ++i) {
+    snapshot->registers.set(kArguments[i], line->arguments[i]);
   }
   return snapshot;
 }

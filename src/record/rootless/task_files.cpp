@@ -3,6 +3,7 @@
 #include <sys/resource.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <array>
 
 #include "base/text.h"
@@ -55,18 +56,17 @@ std::optional<std::string_view> TaskFile::read() {
 std::optional<SyscallLine> parse_syscall(std::string_view text) {
   const auto number = parse_integer<std::int32_t>(take_word(text));
   if (!number) return std::nullopt;
-  // Six arguments come before sp and ip, but only in a call.
-  std::array<std::uint64_t, 8> values{};
-  const std::size_t count = *number < 0 ? 2 : values.size();
-  for (std::size_t i = 0; i < count; ++i) {
-    const std::optional<std::uint64_t> value = parse_address(take_word(text));
-    if (!value) return std::nullopt;
-    values[i] = *value;
-  }
-  return SyscallLine{.number = *number,
-                     .first_argument = *number < 0 ? 0 : values[0],
-                     .sp = values[count - 2],
-                     .ip = values[count - 1]};
+  SyscallLine line{.number = *number};
+  bool whole = true;
+  const auto take = [&](std::uint64_t& value) {
+    const std::optional<std::uint64_t> parsed = parse_address(take_word(text));
+    whole = whole && parsed;
+    value = parsed.value_or(0);
+  };
+  if (line.number >= 0) std::for_each(line.arguments.begin(), line.arguments.end(), take);
+  take(line.sp);
+  take(line.ip);
+  return whole ? std::optional(line) : std::nullopt;
 }
 
 std::optional<SchedStat> parse_schedstat(std::string_view text) {

@@ -1,6 +1,7 @@
 // The files of /proc/PID/task/TID that the rootless backends read, hundreds of times a second.
 #pragma once
 
+#include <array>
 #include <cstdint>
 #include <optional>
 #include <string>
@@ -32,7 +33,7 @@ class TaskFile {
 // `syscall`, for a thread that is not running.
 struct SyscallLine {
   std::int32_t number = -1;  // Negative outside a call, as in a page fault.
-  std::uint64_t first_argument = 0;
+  std::array<std::uint64_t, 6> arguments{};
   std::uint64_t sp = 0;
   std::uint64_t ip = 0;
 };

@@ -1,104 +1,161 @@
-// Finds a frame whose rule needs a register that the recorder could not see: /proc gives no rbp.
-// The frame ends at its return address, so the search is for that. The danger is a stale one, left
-// in the frame's uninitialised memory by calls that have long returned.
-#include "unwind/walker.h"
+// A frame ends at its return address, so the search is for that. Where the prologue gives the
+// frame's size, there is one place to look. A frame that grows must be scanned, and its
+// uninitialised memory holds stale return addresses, whose chains can join the real stack and so
+// reach the root.
+#include "unwind/frame_search.h"
+
+#include <limits>
 
 namespace dwell {
+namespace {
 
+using Place = Walker::Place;
 using Reach = RuleTable::Reach;
 
-struct Walker::Search {
-  const Rule& rule;
-  const Frame& frame;
-  std::size_t depth;
-  RuleTable* table;                     // Null in generated code.
-  std::optional<FileAddress> function;  // The frame's, if known.
-};
+class Search {
+ public:
+  Search(Walker& walker, const Rule& rule, const Frame& frame, std::size_t depth)
+      : walker_(walker), rule_(rule), frame_(frame), depth_(depth), own_(function_of(frame)) {}
 
-// Walks on as if the return address were at `slot`.
-std::optional<Walk> Walker::try_slot(const Search& search, std::uint64_t slot) {
-  Frame frame = search.frame;
-  if (search.rule.cfa_expression.empty()) {
-    frame.registers.set(search.rule.cfa_base, slot + 8 - search.rule.cfa_offset);
-  } else {
-    // A function that realigns its stack has a copy of its return address above the saved rbp.
-    frame.registers.set(Reg::bp, slot - 8);
+  std::optional<Walk> run() {
+    const std::uint64_t slot = frame_.sp() + own_.extent.least_frame;
+    if (own_.extent.slack == 0U) {
+      const std::optional<std::uint64_t> word = walker_.stack().word_at(slot);
+      if (!word) return Walk{depth_, Stop::copy_exhausted};
+      return walker_.can_return_to(*word) ? try_slot(slot) : std::nullopt;
+    }
+    // A scan could not tell stale words from the true one in a function of unknown start, nor in
+    // the loader's lazy binder, whose frame hangs on rbx and is mostly uninitialised.
+    if (own_.table != nullptr && own_.extent.size == 0) return std::nullopt;
+    if (rule_.cfa_expression.empty()) return rule_.cfa_base == Reg::bp ? scan(slot) : std::nullopt;
+    // A realigned frame's copy of its return address is nearer than the prologue's depth says.
+    return scan(std::max(slot - 16, frame_.sp()));
   }
-  Frame caller;
-  if (step(search.rule, stack_, frame, caller) || caller.ip() != stack_.word_at(slot)) {
+
+ private:
+  struct Function {
+    RuleTable* table = nullptr;
+    RuleTable::Function extent;
+  };
+
+  Function function_of(const Frame& frame) {
+    const Place place = walker_.place_of(frame.ip(), frame.after_call).value_or(Place{});
+    if (place.table == nullptr) return {};
+    return {place.table, place.table->function_at(place.ip, frame.after_call)};
+  }
+
+  // Whether the call before `return_address` can have led into `function`.
+  Reach reaches(std::uint64_t return_address, const Function& function) {
+    const std::optional<Place> place = walker_.place_of(return_address, true);
+    if (!place) return Reach::no;
+    if (place->table == nullptr) return Reach::maybe;
+    const std::optional<RuleTable::Call> call = place->table->call_before(place->ip);
+    if (!call) {
+      const Rule* rule = place->table->find(place->ip, true);
+      return rule != nullptr && rule->is_returned_into() ? Reach::maybe : Reach::no;
+    }
+    if (!call->target) return Reach::maybe;
+    if (place->table != function.table) return place->table->leads_to(*call->target, {});
+    return function.extent.size == 0 ? Reach::maybe
+                                     : place->table->leads_to(*call->target, function.extent);
+  }
+
+  // Walks on as if the return address were at `slot`.
+  std::optional<Walk> try_slot(std::uint64_t slot) {
+    Frame frame = frame_;
+    if (rule_.cfa_expression.empty()) {
+      frame.registers.set(rule_.cfa_base, slot + 8 - rule_.cfa_offset);
+    } else {
+      frame.registers.set(Reg::bp, slot - 8);
+    }
+    Frame caller;
+    if (step(rule_, walker_.stack(), frame, caller) ||
+        caller.ip() != walker_.stack().word_at(slot) || !walker_.may_try()) {
+      return std::nullopt;
+    }
+    trail_.clear();
+    return walker_.walk(caller, depth_, &trail_);
+  }
+
+  bool trail_has_own_function() {
+    for (const Frame& frame : trail_) {
+      const Place place = walker_.place_of(frame.ip(), frame.after_call).value_or(Place{});
+      const std::uint64_t offset = raw(place.ip) - raw(own_.extent.start) - 1;
+      if (place.table == own_.table && offset < own_.extent.size) return true;
+    }
+    return false;
+  }
+
+  // The slot of the outermost return address whose call cannot have led to the frame below it.
+  std::optional<std::uint64_t> last_seam_in_trail() {
+    for (std::size_t i = trail_.size(); i-- > 1;) {
+      const Frame& caller = trail_[i];
+      if (caller.after_call && reaches(caller.ip(), function_of(trail_[i - 1])) == Reach::no) {
+        return caller.sp() - 8;
+      }
+    }
     return std::nullopt;
   }
-  --trials_left_;
-  return walk(caller, search.depth);
-}
 
-Reach Walker::call_reaches(const Search& search, std::uint64_t return_address) {
-  const std::optional<Place> place = place_of(return_address, true);
-  if (!place) return Reach::no;
-  if (place->table == nullptr) return Reach::maybe;
-  const std::optional<RuleTable::Call> call = place->table->call_before(place->ip);
-  if (!call) {
-    const Rule* rule = place->table->find(place->ip, true);
-    return rule != nullptr && rule->is_returned_into() ? Reach::maybe : Reach::no;
-  }
-  if (!call->target) return Reach::maybe;
-  const bool same_binary = place->table == search.table;
-  // Without rules a function has no known start, so any call within its binary may be to it.
-  if (same_binary && !search.function) return Reach::maybe;
-  return place->table->leads_to(*call->target, same_binary ? search.function : std::nullopt);
-}
-
-// A chain of stale frames can join the real one, and so reach the root. It gives itself away by
-// passing through the searched function, or through the real call to it.
-Walker::Finding Walker::examine(const Search& search, const Walk& trial) {
-  if (!search.function) return Finding::sound;
-  for (const ProcessAddress address : out_.first(trial.depth).subspan(search.depth)) {
-    const std::optional<Place> place = place_of(raw(address), false);
-    if (!place || place->table != search.table) continue;
-    // Either the function calls itself through a pointer, or these are its own earlier callees.
-    if (place->table->function_at(place->ip) == search.function) return Finding::ambiguous;
-    const auto call = place->table->call_before(FileAddress{raw(place->ip) + 1});
-    if (call && call->target == search.function) return Finding::stale;
-  }
-  return Finding::sound;
-}
-
-std::optional<Walk> Walker::search(const Rule& rule, const Frame& frame, std::size_t depth) {
-  if (rule.cfa_expression.empty() && frame.registers.get(rule.cfa_base)) return std::nullopt;
-  const Place place = place_of(frame.ip(), frame.after_call).value_or(Place{});
-  Search search{rule, frame, depth, place.table};
-  RuleTable::FrameSize size;
-  if (place.table != nullptr) {
-    search.function =
-        place.table->function_at(FileAddress{raw(place.ip) - (frame.after_call ? 1 : 0)});
-    size = place.table->frame_size(place.ip, frame.after_call);
-  }
-
-  std::uint64_t slot = frame.sp() + size.least;
-  if (size.exact) {
-    const std::optional<std::uint64_t> word = stack_.word_at(slot);
-    if (!word) return Walk{depth, Stop::copy_exhausted};
-    return trials_left_ > 0 && can_return_to(*word) ? try_slot(search, slot) : std::nullopt;
-  }
-
-  // The copy of the return address in a realigned frame is nearer than the prologue's depth says.
-  if (!rule.cfa_expression.empty()) slot = std::max(slot - 16, frame.sp());
-  for (; trials_left_ > 0; slot += 8) {
-    const std::optional<std::uint64_t> word = stack_.word_at(slot);
-    if (!word) break;
-    const Reach reach = call_reaches(search, *word);
-    const std::optional<Walk> trial = reach == Reach::no ? std::nullopt : try_slot(search, slot);
-    if (!trial) continue;
-    if (trial->why != Stop::root) {
-      // This may well be the real caller, and a later one would then leave frames out.
-      if (reach == Reach::yes && trial->why != Stop::bad_frame) break;
-      continue;
+  // Whether the trail has a second indirect call, which could as well be the one to this function.
+  // The start-up code's call to main or to a thread's function does not count.
+  bool trail_has_rival(std::uint64_t last_slot) {
+    constexpr std::size_t kStartUpFrames = 3;
+    // Generated code has indirect calls only, but also small frames without stale words.
+    if (own_.table == nullptr) return false;
+    for (std::size_t i = 1; i + kStartUpFrames < trail_.size(); ++i) {
+      const Frame& frame = trail_[i];
+      if (frame.sp() - 8 <= last_slot && reaches(frame.ip(), own_) == Reach::maybe) return true;
     }
-    const Finding finding = reach == Reach::yes ? Finding::sound : examine(search, *trial);
-    if (finding == Finding::sound) return trial;
-    if (finding == Finding::ambiguous) break;
+    return false;
   }
-  return std::nullopt;
+
+  // A direct call to the function is believed. An indirect one only if no direct one is found.
+  std::optional<Walk> scan(std::uint64_t slot) {
+    std::uint64_t last = own_.extent.slack
+                             ? frame_.sp() + own_.extent.least_frame + *own_.extent.slack
+                             : std::numeric_limits<std::uint64_t>::max();
+    std::optional<std::uint64_t> indirect;
+    bool in_doubt = false;
+    for (; slot <= last; slot += 8) {
+      const std::optional<std::uint64_t> word = walker_.stack().word_at(slot);
+      if (!word) break;
+      const Reach reach = reaches(*word, own_);
+      if (reach == Reach::no || (reach == Reach::maybe && indirect)) continue;
+      const std::optional<Walk> trial = try_slot(slot);
+      if (!trial || trial->why == Stop::bad_frame) continue;
+      if (reach == Reach::yes) return trial->why == Stop::root ? trial : std::nullopt;
+      // This may well be the real caller, and a later one would then leave frames out.
+      if (trial->why == Stop::no_rule) break;
+      if (trial->why != Stop::root) continue;
+
+      if (const std::optional<std::uint64_t> seam = last_seam_in_trail()) {
+        last = std::min(last, *seam);  // The real stack begins at or below where it was joined.
+      } else if (trail_has_own_function()) {
+        return std::nullopt;  // It calls itself through a pointer, or these are its past callees.
+      } else {
+        indirect = slot;
+        in_doubt = trail_has_rival(last);
+      }
+    }
+    return indirect && !in_doubt ? try_slot(*indirect) : std::nullopt;
+  }
+
+  Walker& walker_;
+  const Rule& rule_;
+  const Frame& frame_;
+  std::size_t depth_;
+  Function own_;
+  std::vector<Frame> trail_;  // Of the last trial.
+};
+
+}  // namespace
+
+std::optional<Walk> search_for_caller(Walker& walker, const Rule& rule, const Frame& frame,
+                                      std::size_t depth) {
+  // Then it is the return address that is in an unknown register.
+  if (rule.cfa_expression.empty() && frame.registers.get(rule.cfa_base)) return std::nullopt;
+  return Search(walker, rule, frame, depth).run();
 }
 
 }  // namespace dwell

@@ -5,6 +5,7 @@
 #include <compare>
 #include <cstdint>
 #include <set>
+#include <string>
 #include <string_view>
 #include <vector>
 
@@ -48,7 +49,7 @@ struct Rule {
   bool inferred = false;  // From the instructions rather than a table, so it may be wrong.
   Reg cfa_base = Reg::sp;
   std::int64_t cfa_offset = 8;
-  std::string_view cfa_expression;   // If not empty, it replaces the two above.
+  std::string cfa_expression;        // If not empty, it replaces the two above.
   std::vector<Recovery> recoveries;  // A callee-saved register that is not listed is unchanged.
 
   // Whether a return address that leads here is the function's start rather than a call's end.

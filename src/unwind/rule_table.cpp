@@ -1,6 +1,5 @@
 #include "unwind/rule_table.h"
 
-#include <algorithm>
 #include <unordered_map>
 
 #include "unwind/rule_sources.h"
@@ -62,7 +61,7 @@ struct RuleTable::Impl {
     return keep(x86_64::infer(decoder, raw(ip), after_call));
   }
 
-  const CfiSection::Function* function_at(FileAddress address) {
+  const CfiSection::Function* fde_at(FileAddress address) {
     CfiRules* table = sources.eh_frame();
     const auto* function = table != nullptr ? table->section().function_at(address) : nullptr;
     if (function != nullptr) return function;
@@ -70,23 +69,19 @@ struct RuleTable::Impl {
     return table != nullptr ? table->section().function_at(address) : nullptr;
   }
 
-  Reach leads_to(FileAddress callee, std::optional<FileAddress> wanted, int jumps_left) {
-    if (callee == wanted) return Reach::yes;
-    const CfiSection::Function* function = function_at(callee);
-    if (function == nullptr) return Reach::maybe;
-    if (FileAddress{function->start} == wanted) return Reach::yes;
-    if (jumps_left == 0) return Reach::no;
-
-    // A copy, since the calls below may empty the memo.
-    const x86_64::Outline outline = outlines.get(function->start, [&] {
-      x86_64::Decoder decoder(binary);
-      return x86_64::outline(decoder, function->start, function->start + function->size);
-    });
-    Reach reach = outline.jumps_anywhere ? Reach::maybe : Reach::no;
-    for (const std::uint64_t target : outline.jumps_out) {
-      reach = std::max(reach, leads_to(FileAddress{target}, wanted, jumps_left - 1));
+  Function measure(FileAddress ip, bool after_call) {
+    x86_64::Decoder decoder(binary);
+    const CfiSection::Function* fde = fde_at(within_function(ip, after_call));
+    if (fde == nullptr) {
+      const std::optional<std::uint64_t> start = x86_64::find_start(decoder, raw(ip), after_call);
+      return start ? x86_64::measure(decoder, *start, 0, raw(ip), after_call) : Function{};
     }
-    return reach;
+    // A cold part has rules of its own, but no prologue: it is entered with the frame made.
+    const Rule* first = search(FileAddress{fde->start}, false);
+    if (first == nullptr || *first != plain_rule(Reg::sp, 8)) {
+      return {FileAddress{fde->start}, fde->size};
+    }
+    return x86_64::measure(decoder, fde->start, fde->start + fde->size, raw(ip), after_call);
   }
 
   const ElfFile& binary;
@@ -94,8 +89,8 @@ struct RuleTable::Impl {
   RulePool pool;
   Memo<const Rule*> rules;
   Memo<std::optional<Call>> calls;
-  Memo<x86_64::Outline> outlines;
-  Memo<FrameSize> frame_sizes;
+  Memo<Function> functions;
+  Memo<Reach> reaches;
 };
 
 RuleTable::RuleTable(const ElfFile& binary, DebugFile debug_file)
@@ -114,25 +109,16 @@ std::optional<RuleTable::Call> RuleTable::call_before(FileAddress address) {
   });
 }
 
-std::optional<FileAddress> RuleTable::function_at(FileAddress address) {
-  const CfiSection::Function* function = impl_->function_at(address);
-  return function != nullptr ? std::optional(FileAddress{function->start}) : std::nullopt;
+RuleTable::Function RuleTable::function_at(FileAddress ip, bool after_call) {
+  return impl_->functions.get(key_of(ip, after_call),
+                              [&] { return impl_->measure(ip, after_call); });
 }
 
-RuleTable::Reach RuleTable::leads_to(FileAddress callee, std::optional<FileAddress> function) {
-  constexpr int kMostJumps = 3;
-  return impl_->leads_to(callee, function, kMostJumps);
-}
-
-RuleTable::FrameSize RuleTable::frame_size(FileAddress ip, bool after_call) {
-  return impl_->frame_sizes.get(key_of(ip, after_call), [&] {
-    const CfiSection::Function* function = impl_->function_at(within_function(ip, after_call));
-    if (function == nullptr) return FrameSize{};
-    // A cold part has rules of its own, but no prologue: it is entered with the frame made.
-    const Rule* first = impl_->search(FileAddress{function->start}, false);
-    if (first == nullptr || *first != plain_rule(Reg::sp, 8)) return FrameSize{};
+RuleTable::Reach RuleTable::leads_to(FileAddress callee, const Function& function) {
+  // No binary has 4 GB of code, so the two halves tell all pairs apart.
+  return impl_->reaches.get(raw(callee) << 32 ^ raw(function.start), [&] {
     x86_64::Decoder decoder(impl_->binary);
-    return x86_64::frame_size(decoder, function->start, function->start + function->size, raw(ip));
+    return x86_64::leads_to(decoder, raw(callee), function);
   });
 }
 

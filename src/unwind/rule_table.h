@@ -38,19 +38,20 @@ class RuleTable {
   // The call instruction that ends at `address`, if there is one.
   std::optional<Call> call_before(FileAddress address);
 
-  // The start of the function around `address`, if its rules say.
-  std::optional<FileAddress> function_at(FileAddress address);
+  struct Function {
+    FileAddress start{};
+    std::uint64_t size = 0;
+    // The bytes between the stack pointer and the return address, as the prologue gives them.
+    std::uint64_t least_frame = 0;
+    std::optional<std::uint64_t> slack;  // How many more there may be; unset if any number.
+  };
+  // The function around `ip`, and its frame there. Of size 0 if it cannot be found.
+  Function function_at(FileAddress ip, bool after_call);
 
   enum class Reach : std::uint8_t { no, maybe, yes };
-  // Whether calling `callee` can lead by jumps alone into the function that starts at `function`.
-  Reach leads_to(FileAddress callee, std::optional<FileAddress> function);
-
-  struct FrameSize {
-    std::uint64_t least = 0;
-    bool exact = false;
-  };
-  // The bytes between the stack pointer and the return address, as the prologue gives them.
-  FrameSize frame_size(FileAddress ip, bool after_call);
+  // Whether calling `callee` can lead into `function` by jumps alone. With a function of size 0,
+  // this tells whether it can lead out of the binary.
+  Reach leads_to(FileAddress callee, const Function& function);
 
  private:
   struct Impl;

@@ -1,5 +1,6 @@
 #include "unwind/unwind.h"
 
+#include "unwind/frame_search.h"
 #include "unwind/walker.h"
 
 namespace dwell {
@@ -57,7 +58,15 @@ std::optional<Stop> Walker::find_caller(const Rule* rule, const Frame& frame, Fr
   return step_on_trial(by_frame_pointer(), frame, caller);
 }
 
-Walk Walker::walk(Frame frame, std::size_t depth) {
+// The C library that calls main, or a thread's function, seldom has frame pointers itself.
+std::optional<Walk> Walker::finish_in_start_up_code(const Frame& frame, std::size_t depth) {
+  constexpr std::size_t kMostCallers = 2;
+  const std::span<ProcessAddress> room = out_.first(std::min(out_.size(), depth + kMostCallers));
+  const Walk rest = Walker(stack_, code_, UnwindMode::automatic, room).walk(frame, depth - 1);
+  return rest.why == Stop::root ? std::optional(rest) : std::nullopt;
+}
+
+Walk Walker::walk(Frame frame, std::size_t depth, std::vector<Frame>* trail) {
   for (Frame caller;; frame = caller) {
     const std::optional<Place> place = place_of(frame.ip(), frame.after_call);
     // An ip is where the thread was even if its mapping is unknown. A return address is a claim.
@@ -68,14 +77,19 @@ Walk Walker::walk(Frame frame, std::size_t depth) {
                            : nullptr;
     const bool in_call = frame.after_call && (rule == nullptr || !rule->is_returned_into());
     out_[depth++] = ProcessAddress{frame.ip() - (in_call ? 1 : 0)};
+    if (trail != nullptr) trail->push_back(frame);
 
     if (!place || (rule != nullptr && rule->kind == Kind::dead_end)) return {depth, Stop::no_rule};
     if (rule != nullptr && is_root(*rule, frame)) return {depth, Stop::root};
     const std::optional<Stop> stop = find_caller(rule, frame, caller);
     if (!stop) continue;
+    if (mode_ == UnwindMode::fp && frame.after_call) {
+      if (const std::optional<Walk> whole = finish_in_start_up_code(frame, depth)) return *whole;
+    }
     if (stop != Stop::no_register) return {depth, *stop};
     const bool by_rule = rule != nullptr && mode_ != UnwindMode::fp;
-    return search(by_rule ? *rule : by_frame_pointer(), frame, depth).value_or(Walk{depth, *stop});
+    return search_for_caller(*this, by_rule ? *rule : by_frame_pointer(), frame, depth)
+        .value_or(Walk{depth, *stop});
   }
 }
 

@@ -31,7 +31,7 @@ class CodeMap {
 enum class UnwindMode : std::uint8_t {
   automatic,  // Rules, and frame pointers or the instructions where there is no rule.
   dwarf,      // Rules alone.
-  fp,         // Frame pointers alone; rules only tell roots and signal frames.
+  fp,         // Frame pointers alone; rules only for signal frames and start-up code.
 };
 
 enum class Stop : std::uint8_t {

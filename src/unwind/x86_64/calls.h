@@ -4,7 +4,6 @@
 
 #include <cstdint>
 #include <optional>
-#include <vector>
 
 #include "unwind/rule_table.h"
 #include "unwind/x86_64/decoder.h"
@@ -14,16 +13,13 @@ namespace dwell::x86_64 {
 // The call that ends at `address`, if there is one.
 std::optional<RuleTable::Call> call_before(Decoder& decoder, std::uint64_t address);
 
-// A function's instructions, from `start` to `end`, at a glance.
-struct Outline {
-  std::vector<std::uint64_t> jumps_out;  // Tail calls, and parts that the compiler moved away.
-  bool jumps_anywhere = false;           // It has an indirect jump.
-  bool fixed_frame = true;               // No alloca, no realignment and no probing loop.
-};
-Outline outline(Decoder& decoder, std::uint64_t start, std::uint64_t end);
+// Whether the code at `callee` jumps on into `function`.
+RuleTable::Reach leads_to(Decoder& decoder, std::uint64_t callee,
+                          const RuleTable::Function& function);
 
-// For the function from `start` to `end`.
-RuleTable::FrameSize frame_size(Decoder& decoder, std::uint64_t start, std::uint64_t end,
-                                std::uint64_t ip);
+// Reads the frame of the function from `start` to `end` as it is at `ip`, which is `after_call`
+// or not. A function whose end is not known gives an `end` of 0.
+RuleTable::Function measure(Decoder& decoder, std::uint64_t start, std::uint64_t end,
+                            std::uint64_t ip, bool after_call);
 
 }  // namespace dwell::x86_64

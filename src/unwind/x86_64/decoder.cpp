@@ -45,6 +45,7 @@ void classify_data(ZydisMnemonic mnemonic, const ZydisDecodedOperand& first,
   const std::optional<Reg> target = register_of(first);
   if (second.type == ZYDIS_OPERAND_TYPE_IMMEDIATE) {
     if (mnemonic == ZYDIS_MNEMONIC_ADD) is(Op::move, target, target, second.imm.value.s);
+    if (mnemonic == ZYDIS_MNEMONIC_AND) is(Op::align, target, target, second.imm.value.s);
     if (mnemonic == ZYDIS_MNEMONIC_SUB) is(Op::move, target, target, -second.imm.value.s);
   } else if (second.type == ZYDIS_OPERAND_TYPE_MEMORY) {
     const std::int64_t offset = second.mem.disp.value;

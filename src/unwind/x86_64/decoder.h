@@ -18,6 +18,7 @@ struct Instruction {
     move,   // to = from + offset
     load,   // to = [from + offset]
     store,  // [to + offset] = from
+    align,  // to &= offset
     push,   // `from`, or something that is no register.
     pop,    // Into `to`, or likewise.
     leave,

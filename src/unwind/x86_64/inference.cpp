@@ -1,5 +1,7 @@
 #include "unwind/x86_64/inference.h"
 
+#include <dwarf.h>
+
 #include <algorithm>
 
 #include "unwind/x86_64/machine.h"
@@ -41,11 +43,37 @@ std::optional<Rule> rule_at_return(const Machine& machine, Value return_slot) {
   return rule;
 }
 
+// GCC ends a function that both realigns its stack and grows it with `lea -8(%r10),%rsp`, having
+// kept the CFA in a slot below the frame pointer.
+std::optional<Rule> rule_if_realigned(const Instruction& at, const Machine& machine) {
+  if (at.op != Op::move || at.to != Reg::sp || at.offset != -8) return std::nullopt;
+  const Value cfa = machine.value(*at.from);
+  if (cfa.kind != Value::Kind::loaded || cfa.base != Reg::bp || cfa.offset < -64 ||
+      cfa.offset > 0) {
+    return std::nullopt;
+  }
+  static constexpr std::array<char, 2> kAtFramePointer{DW_OP_breg6, 0};
+  Rule rule = frame_pointer_rule();
+  rule.inferred = true;
+  rule.cfa_expression = {DW_OP_breg6, static_cast<char>(cfa.offset & 0x7f), DW_OP_deref};
+  for (Recovery& recovery : rule.recoveries) {
+    if (recovery.reg != Reg::bp) continue;
+    recovery = {Reg::bp, How::at_expression, 0, {kAtFramePointer.data(), kAtFramePointer.size()}};
+  }
+  return rule;
+}
+
 Exit find_exit(Decoder& decoder, std::uint64_t ip, bool after_call) {
   Machine start;
   if (after_call) start.execute({.op = Op::call});
   Exit exit;
   trace(decoder, ip, start, kBudget, [&](const Instruction& at, const Machine& machine) {
+    if (std::optional<Rule> realigned = rule_if_realigned(at, machine)) {
+      // After a call that never returns, this could be the next function's.
+      const bool same_frame = machine.slot_of(Value::original(Reg::bp)) == Value{};
+      if (same_frame) exit = {std::move(realigned)};
+      return same_frame ? Verdict::done : Verdict::dead_end;
+    }
     // Any other indirect jump may be a switch, within the function.
     const bool tail_call =
         at.op == Op::jump && !at.target && (at.through_slot || machine.in_epilogue());
@@ -111,7 +139,9 @@ std::vector<std::uint64_t> possible_starts(Decoder& decoder, std::uint64_t ip) {
   std::vector<std::uint64_t> starts;
   bool after_end = true;
   for (std::uint64_t address = ip - std::min(ip, kLongestFunction); address < ip;) {
-    const std::optional<Instruction> at = decoder.at(address);
+    // Zeros fill the gap between two sections.
+    const bool is_gap = after_end && decoder.matches(address, "00");
+    const std::optional<Instruction> at = is_gap ? std::nullopt : decoder.at(address);
     const Op op = at ? at->op : Op::trap;
     if (op != Op::padding) {
       if (after_end && op != Op::trap) starts.push_back(address);
@@ -122,20 +152,38 @@ std::vector<std::uint64_t> possible_starts(Decoder& decoder, std::uint64_t ip) {
   return starts;
 }
 
+struct Prologue {
+  std::uint64_t start = 0;
+  Rule rule;
+};
+
+std::optional<Prologue> find_prologue(Decoder& decoder, std::uint64_t ip, bool after_call) {
+  constexpr std::size_t kMostStarts = 128;
+  std::vector<std::uint64_t> starts = possible_starts(decoder, ip);
+  std::reverse(starts.begin(), starts.end());
+  starts.resize(std::min(starts.size(), kMostStarts));
+  for (const std::uint64_t start : starts) {
+    if (auto rule = rule_if_started_at(decoder, start, ip, after_call)) return {{start, *rule}};
+  }
+  return std::nullopt;
+}
+
 }  // namespace
 
 std::optional<Rule> infer(Decoder& decoder, std::uint64_t ip, bool after_call) {
   const Exit exit = find_exit(decoder, ip, after_call);
   if (exit.rule && !exit.doubtful) return exit.rule;
+  if (const auto prologue = find_prologue(decoder, ip, after_call)) return prologue->rule;
+  if (exit.rule || after_call) return exit.rule;
+  // With no prologue behind it, the function has most likely made no frame.
+  Rule frameless = plain_rule(Reg::sp, 8);
+  frameless.inferred = true;
+  return frameless;
+}
 
-  constexpr std::size_t kMostStarts = 64;
-  std::vector<std::uint64_t> starts = possible_starts(decoder, ip);
-  std::reverse(starts.begin(), starts.end());
-  starts.resize(std::min(starts.size(), kMostStarts));
-  for (const std::uint64_t start : starts) {
-    if (auto rule = rule_if_started_at(decoder, start, ip, after_call)) return rule;
-  }
-  return exit.rule;
+std::optional<std::uint64_t> find_start(Decoder& decoder, std::uint64_t ip, bool after_call) {
+  const std::optional<Prologue> prologue = find_prologue(decoder, ip, after_call);
+  return prologue ? std::optional(prologue->start) : std::nullopt;
 }
 
 }  // namespace dwell::x86_64

@@ -17,4 +17,7 @@ std::optional<Rule> recognise(Decoder& decoder, std::uint64_t entry, std::uint64
 // Reads on from `ip` to the function's return or, if it has none, back to its prologue.
 std::optional<Rule> infer(Decoder& decoder, std::uint64_t ip, bool after_call);
 
+// Where the function around `ip` begins, if a prologue before `ip` leads there.
+std::optional<std::uint64_t> find_start(Decoder& decoder, std::uint64_t ip, bool after_call);
+
 }  // namespace dwell::x86_64

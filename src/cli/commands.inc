@@ -10,6 +10,7 @@ DWELL_COMMAND(export)
 DWELL_COMMAND(sql)
 
 // Upkeep.
+DWELL_COMMAND(doctor)
 DWELL_COMMAND(symbolize)
 
 // Settings.

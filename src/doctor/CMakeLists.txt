@@ -1,0 +1,1 @@
+dwell_library(doctor USES base os binary unwind symbolize record render)

@@ -1,0 +1,1 @@
+dwell_test(doctor_test USES doctor NEEDS dwell)

@@ -146,8 +146,9 @@ int on_tick(void* context) {
   struct thread* thread = task->pid ? thread_of(task) : NULL;
   if (!thread || thread->state != DW_RUNNING || has_ended(now)) return 0;
   // A late tick, as when a hypervisor held the CPU, stands for all that the thread ran meanwhile.
-  const __u64 weight =
-      weigh_tick(lesser(since_tick, elapsed(thread->since, now) + settings.period));
+  const __u64 run = elapsed(thread->since, now);
+  const __u64 weight = weigh_tick(thread, lesser(since_tick, run + settings.period),
+                                  thread->times.in_state[DW_RUNNING] + run);
   struct dw_stack* record = weight ? begin_stack(slot_on_this_cpu(DW_SLOT_TICK)) : NULL;
   bool sent = false;
   if (record) {

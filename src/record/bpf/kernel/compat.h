@@ -13,7 +13,8 @@ struct task_struct___throttled {
   bool throttled;
 };
 
-// Until then it throttles a whole queue, with the tasks on it. Needs CONFIG_CFS_BANDWIDTH.
+// Until then it throttles a whole queue, with the tasks on it. The queue's clock counts in both.
+// Needs CONFIG_CFS_BANDWIDTH.
 struct cfs_rq___throttled {
   int throttle_count;
   __u64 throttled_clock_pelt_time;
@@ -39,12 +40,11 @@ static __always_inline bool tasks_are_throttled_singly(void) {
   return bpf_core_field_exists(((struct task_struct___throttled*)0)->throttled);
 }
 
-// The queue whose throttling holds the task back, if this kernel works that way.
+// The queue whose CPU limit applies to the task, if any can.
 static __always_inline struct cfs_rq___throttled* throttling_queue(struct task_struct* task) {
   enum { SCHED_FIFO = 1, SCHED_RR = 2, SCHED_DEADLINE = 6 };
   struct task_struct___queue* queued = (void*)task;
-  if (tasks_are_throttled_singly() ||
-      !bpf_core_field_exists(((struct cfs_rq___throttled*)0)->throttled_clock_pelt_time)) {
+  if (!bpf_core_field_exists(((struct cfs_rq___throttled*)0)->throttled_clock_pelt_time)) {
     return NULL;
   }
   const unsigned int policy = queued->policy;

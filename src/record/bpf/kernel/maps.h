@@ -24,6 +24,8 @@ struct thread {
   // See sampling.h.
   __u64 to_point;
   __u64 after_point;
+  __u64 weighed;  // The running time that its CPU samples are to have covered.
+  __s64 drift;    // How far that was behind the exact total, after the last one.
 
   __u64 reported;
   struct dw_times times;

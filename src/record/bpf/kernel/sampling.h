@@ -92,10 +92,31 @@ static __always_inline __u64 weigh_wait(struct thread* thread, __u64 duration) {
   return weight;
 }
 
-// The weight of a CPU sample that stands for `interval`, or 0 if it gets no stack.
-static __always_inline __u64 weigh_tick(__u64 interval) {
+// The weight of a CPU sample that stands for `interval`, or 0 if it gets no stack. `ran` is the
+// thread's exact running time.
+//
+// The kernel fires timers that are nearly due along with ours, so a thread in a loop of short
+// sleeps falls into step with the tick and is hit far too often or too seldom. A drift of more than
+// two periods is therefore made up. It is the drift as of the previous sample: the present one
+// depends on where this sample fell, and would favour functions that run in long bursts.
+static __always_inline __u64 weigh_tick(struct thread* thread, __u64 interval, __u64 ran) {
   const __u32 widening = shared.widening;
   if (widening && (bpf_get_prandom_u32() & ((1U << widening) - 1))) return 0;
   spend_budget();
-  return interval << widening;
+  const __s64 allowed = (__s64)(2 * settings.period << widening);
+  const __s64 plain = (__s64)(interval << widening);
+  __s64 weight = plain;
+  if (thread->drift > allowed) weight += thread->drift - allowed;
+  if (thread->drift < -allowed) weight += thread->drift + allowed;
+  if (weight < plain >> 4) weight = plain >> 4;
+  thread->weighed += weight;
+  thread->drift = (__s64)(ran - thread->weighed);
+  return weight;
+}
+
+// After a long wait the thread is out of step again, and likely to be doing something else.
+static __always_inline void forget_drift(struct thread* thread, __u64 wait) {
+  if (wait < 8 * settings.period) return;
+  thread->weighed = thread->times.in_state[DW_RUNNING];
+  thread->drift = 0;
 }

@@ -64,6 +64,7 @@ static __always_inline bool end_wait(struct task_struct* task, struct thread* th
   thread->since += wait.duration;
   thread->state = DW_RUNNING;
   thread->woken = 0;
+  forget_drift(thread, wait.duration - wait.runqueue);
 
   if (wait.duration < settings.min_wait) {
     add_wait(thread->times.in_short_waits, &wait);

@@ -39,7 +39,11 @@ std::optional<std::string> unquoted(std::string_view text) {
 
 std::vector<ConfigLine> parse_config(std::string_view bytes) {
   using Kind = ConfigLine::Kind;
-  const std::string text = plain_text(bytes);
+  std::string text = plain_text(bytes);
+  // Text pasted from a web page has no-break spaces.
+  for (std::size_t at = 0; (at = text.find("\u00a0", at)) != std::string::npos;) {
+    text.replace(at, 2, " ");
+  }
   std::vector<ConfigLine> lines;
   std::string section;
   unsigned number = 0;

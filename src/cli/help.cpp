@@ -52,16 +52,6 @@ std::string option_entry(const Option& option) {
   return entry(term, text, kOptionColumn);
 }
 
-std::string paragraphs(std::string_view text) {
-  std::string result;
-  while (!text.empty()) {
-    const std::size_t end = std::min(text.find("\n\n"), text.size());
-    result += "\n" + wrapped("", text.substr(0, end), 0);
-    text = trim(text.substr(end));
-  }
-  return result;
-}
-
 std::string examples_section(const std::vector<Example>& examples) {
   std::string text = "\nExamples:\n";
   for (const Example& example : examples) {
@@ -71,6 +61,16 @@ std::string examples_section(const std::vector<Example>& examples) {
 }
 
 }  // namespace
+
+std::string paragraphs(std::string_view text) {
+  std::string result;
+  while (!text.empty()) {
+    const std::size_t end = std::min(text.find("\n\n"), text.size());
+    result += "\n" + wrapped("", text.substr(0, end), 0);
+    text = trim(text.substr(end));
+  }
+  return result;
+}
 
 std::string program_help(const std::vector<Command>& commands) {
   std::string text = "Usage: dwell COMMAND [OPTION]...\n";

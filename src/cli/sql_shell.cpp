@@ -8,6 +8,7 @@
 
 #include "base/error.h"
 #include "base/text.h"
+#include "cli/help.h"
 #include "cli/spelling.h"
 #include "cli/sql_catalog.h"
 #include "cli/sql_output.h"
@@ -76,14 +77,16 @@ void describe(const Recording& recording, std::string_view name) {
     std::erase_if(relations, [&](const Definition& other) { return other.name != name; });
     if (relations.empty()) relations.push_back({std::string(name)});
   }
+  std::string text;
   for (const Definition& relation : relations) {
     Table table({{}, {}, {}});
     for (const ColumnDescription& column : columns_of(recording, relation)) {
       table.add({column.name, column.type, column.comment});
     }
-    write_stdout(printable(relation.name + ": " + relation.comment) + "\n" + table.text({}, 2));
-    if (&relation != &relations.back()) write_stdout("\n");
+    const std::string head = relation.name + (relation.comment.empty() ? "" : ": ");
+    text += paragraphs(printable(head + relation.comment)) + table.text({}, 2);
   }
+  write_stdout(text.substr(1));
 }
 
 }  // namespace

@@ -248,6 +248,7 @@ TEST_F(Config, ReadsFilesAsPeopleSaveThem) {
   for (const char letter : "[call-graph]\r\norder=callee\r\n"s) utf16 += {letter, '\0'};
   for (const std::string& text :
        {"\xef\xbb\xbf[call-graph]\r\norder = callee"s, "[call-graph]\rorder = callee\r"s, utf16,
+        "[call-graph]\norder\u00a0=\u00a0callee"s,
         "[Call-Graph] ; tree\n\tOrder\t= \"Callee\"  # inverted\n\n"s}) {
     save(text);
     EXPECT_THAT(config().out, shows("order", "callee", "config:2")) << text;

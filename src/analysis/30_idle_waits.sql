@@ -1,7 +1,8 @@
 -- A stack at which a thread merely waited for work; `report` folds these into one line. The thread
--- spends nine tenths of its time in waits for work, or half of it as one of a pool that waits on a
--- condition at one stack. Nothing is idle where next to nothing else happens, since the waits are
--- then the answer; nor is a main thread, unless it waits for children, where the rest only sleep.
+-- spends nine tenths of its time in waits for work, or half of it either on children or as one of a
+-- pool that waits on a condition at one stack. Nothing is idle where next to nothing else happens,
+-- since the waits are then the answer; nor is a main thread, unless it waits for children, where the
+-- rest only sleep.
 CREATE VIEW idle_waits AS
 WITH places AS (
   SELECT thread_id, stack_id, kind, for_work, ns,
@@ -22,7 +23,7 @@ lives AS (
   GROUP BY ALL
 ),
 whole AS (
-  SELECT sum(life - awaiting) >= max(life) / 10 AS eventful,
+  SELECT count(*) > 1 AND sum(life - awaiting) >= max(life) / 10 AS eventful,
          sum(life - awaiting - asleep) >= max(life) / 10 AS busy
   FROM lives
 )
@@ -32,5 +33,7 @@ SELECT thread_id,  -- Joins threads.
        ns          -- The thread's time asleep there.
 FROM places JOIN lives USING (thread_id), whole
 WHERE for_work AND eventful
-  AND (awaiting >= life * 0.9 OR (pooled >= life * 0.5 AND in_pool))
+  AND (awaiting >= life * 0.9
+       OR (in_pool AND pooled >= life * 0.5)
+       OR (kind = 'child' AND awaiting >= life * 0.5))
   AND (busy OR NOT main OR kind = 'child');

@@ -84,7 +84,9 @@ void add_waker(const Result& result, const Profile& profile, WaitFacts& facts) {
   for (const auto& [id, ns] : heaviest_first(threads[waker])) ids.push_back(id);
   facts.waker_kind = waker.first;
   facts.waker_threads = thread_names(profile, ids);
-  if (profile.kind(waker.second) != FrameKind::marker) facts.waker_function = waker.second;
+  // A kernel function here would only be the one that does the waking.
+  const FrameKind kind = profile.kind(waker.second);
+  if (kind == FrameKind::own || kind == FrameKind::runtime) facts.waker_function = waker.second;
   // A wait that was sampled for its time in the run queue has no waker; the others speak for it.
   facts.waker_share =
       static_cast<double>(weight) / std::max(2 * known > total ? known : total, 1.0);

@@ -269,6 +269,30 @@ TEST_F(Report, FoldsAPoolThatIsHalfBusy) {
   EXPECT_THAT(report({"--tid", "2"}), Not(HasSubstr("for work")));
 }
 
+TEST_F(Report, FoldsAParentOnlyBesideOtherThreads) {
+  given(RecordingBuilder()
+            .sample(1, 0, 30, "main")
+            .wait(1, 30, 70, "main;reap", {.syscall = "wait4"})
+            .sample(2, 30, 70, "compile"));
+  EXPECT_THAT(report({"--brief"}), EndsWith("70 ns  1 thread: reap\n"));
+  EXPECT_THAT(report({"--pid", "1"}), Not(HasSubstr("for work")));
+}
+
+TEST_F(Report, TheManualsCommandsWork) {
+  given(shop());
+  const std::string manual = read_file(source_path("docs/reading.md")).value_or("");
+  const std::string fence = "```sh\n";
+  std::string script = "PATH=\"$0:$PATH\"\n";
+  for (std::size_t at = 0; (at = manual.find(fence, at)) != std::string::npos;) {
+    at += fence.size();
+    script += manual.substr(at, manual.find("```", at) - at);
+  }
+  const Outcome outcome = run({"sh", "-ec", script, build_path("")},
+                              {.directory = dir_.path(), .environment = {"HOME=" + dir_.path()}});
+  EXPECT_EQ(outcome.status, 0) << outcome;
+  EXPECT_THAT(outcome.out, HasSubstr(" 100.0%   1.00 s  checksum"));
+}
+
 TEST_F(Report, ShortensBracketsBeforeItCutsAName) {
   given(RecordingBuilder().sample(1, 0, 1, "Cache<std::map<int, std::string>, Hash>::find<int>"));
   EXPECT_THAT(calls({}, {"COLUMNS=60"}), EndsWith("  Cache<…>::find<int>\n"));

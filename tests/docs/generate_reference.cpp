@@ -1,0 +1,132 @@
+// Usage: generate_reference commands|sql
+//
+// Prints docs/commands.md or docs/sql.md. See scripts/generate-docs.
+#include <fmt/core.h>
+
+#include "analysis/selection.h"
+#include "cli/help.h"
+#include "cli/sql_catalog.h"
+#include "recordings/builder.h"
+#include "support/scratch.h"
+
+namespace dwell::test {
+namespace {
+
+constexpr std::string_view kCommandsIntroduction = R"(
+Results go to stdout; progress, warnings and errors to stderr. The exit status is 0, 1 for a
+failure, or 2 for wrong usage; `record -- COMMAND` exits with the command's status. Durations carry
+a unit: `50us`, `10ms`, `2s`, `1h`.
+)";
+
+constexpr std::string_view kSqlIntroduction = R"(
+`dwell sql FILE QUERY` runs DuckDB's SQL on a recording. Times are integer nanoseconds, and `ts`
+counts from the start of the recording. A `state` is `running`, `runnable`, `throttled`, `sleeping`
+(interruptible), `blocked` (uninterruptible), `iowait`, `stopped` or `unknown`.
+
+The filters (`--pid`, `--state`, `--from` and the others) narrow `threads`, `thread_time`, `samples`
+and `waits`. `all_threads`, `all_samples` and so on keep every row.
+
+## Examples
+
+The functions in which most time was spent off the CPU:
+
+```sql
+SELECT list_filter(frames, lambda name: NOT ends_with(name, '_[k]'))[-1] AS function,
+       sum(weight) / 1e6 AS ms
+FROM samples JOIN stacks USING (stack_id)
+WHERE state <> 'running' GROUP BY ALL ORDER BY ms DESC LIMIT 10;
+```
+
+The number and the mean length of waits, by system call:
+
+```sql
+SELECT syscall, round(sum(count)) AS waits, sum(weight) / sum(count) / 1e3 AS mean_us
+FROM waits GROUP BY ALL ORDER BY waits DESC;
+```
+
+Who woke whom:
+
+```sql
+SELECT waker.name AS waker, sleeper.name AS woken, round(sum(count)) AS times
+FROM waits JOIN threads sleeper USING (thread_id)
+JOIN threads waker ON waker.thread_id = waker_thread_id
+GROUP BY ALL ORDER BY times DESC;
+```
+
+## Output
+
+| `--format` | Form | NULL |
+|---|---|---|
+| `table` | Aligned columns, with a new header every 50,000 rows. On a terminal, text that does not fit is cut. | `NULL` |
+| `csv` | RFC 4180, with a header. Text that a spreadsheet would run as a formula gets a leading `'`. | an empty field; empty text is `""` |
+| `tsv` | A header and one line a row. Tab, newline, carriage return and backslash are `\t`, `\n`, `\r` and `\\`. | an empty field |
+| `json` | An array with an object for each row. Lists, structs and maps keep their shape. | `null`, as are NaN and infinity |
+
+In a table, and in any format on a terminal, control characters are escaped.
+
+## The prompt
+
+Without a query, `dwell sql` opens a prompt. A statement ends with `;`, and Ctrl-C cancels a line or
+a query. `.tables` lists the tables, `.schema NAME` describes one, `.format` changes the format, and
+`.quit` or Ctrl-D leaves. The history is `dwell/sql_history` in `$XDG_STATE_HOME` or
+`~/.local/state`. Piped input runs as a script, up to its first failure. Tables that you create live
+in memory.
+
+## Tables and views
+)";
+
+void print_head(std::string_view title, std::string_view source, std::string_view introduction) {
+  fmt::print("<!-- scripts/generate-docs makes this page from {}. -->\n# {}\n{}", source, title,
+             introduction);
+}
+
+// Keeps Markdown from reading anything into text outside backquotes.
+std::string escaped(std::string_view text) {
+  std::string result;
+  bool in_code = false;
+  for (const char letter : text) {
+    if (letter == '`') in_code = !in_code;
+    if (letter == '|' || (!in_code && (letter == '<' || letter == '*'))) result += '\\';
+    result += letter;
+  }
+  return result;
+}
+
+void print_commands() {
+  print_head("Commands", "the commands' --help", kCommandsIntroduction);
+  fmt::print("\n| Command | Purpose |\n|---|---|\n");
+  for (const Command& command : all_commands()) {
+    fmt::print("| [`{0}`](#{0}) | {1} |\n", command.name, escaped(command.summary));
+  }
+  for (const Command& command : all_commands()) {
+    fmt::print("\n## {}\n\n```\n{}```\n", command.name, command_help(command));
+  }
+}
+
+void print_sql() {
+  const ScratchDir folder;
+  const Recording recording(RecordingBuilder().write(folder / "empty.dwell"));
+  apply_selection(recording, {});
+  print_head("SQL reference", "the comments of the .sql files", kSqlIntroduction);
+  for (const Definition& relation : documented_relations()) {
+    fmt::print("\n### {}\n\n{}\n\n| Column | Type | Meaning |\n|---|---|---|\n", relation.name,
+               escaped(relation.comment));
+    for (const ColumnDescription& column : columns_of(recording, relation)) {
+      fmt::print("| `{}` | `{}` | {} |\n", column.name, column.type, escaped(column.comment));
+    }
+  }
+}
+
+}  // namespace
+}  // namespace dwell::test
+
+int main(int argc, char** argv) {
+  const std::string_view page = argc == 2 ? argv[1] : "";
+  if (page == "commands") {
+    dwell::test::print_commands();
+  } else if (page == "sql") {
+    dwell::test::print_sql();
+  } else {
+    return 2;
+  }
+}

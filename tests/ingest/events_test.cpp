@@ -208,10 +208,7 @@ std::uint32_t initialised_lock = 1;
 TEST(Locks, InGlobalsHaveTheirNames) {
   const Pid self{getpid()};
   Feed feed;
-  for (const MapsLine& line : maps_of(self).value_or(std::vector<MapsLine>{})) {
-    feed(Mapping{0, self, line.start, line.size, line.offset, line.device, line.inode,
-                 line.executable, line.shared, line.path});
-  }
+  feed.report_mappings_of(self);
   feed(ThreadStart{0, self, kTid, "t"});
   const auto on_heap = std::make_unique<std::uint32_t>();
   for (const std::uint32_t* lock : {&initialised_lock, &zeroed_locks[0x8000], on_heap.get()}) {

@@ -28,6 +28,13 @@ std::span<const std::uint64_t> Feed::kernel(const Words& functions) {
   return addresses;
 }
 
+void Feed::report_mappings_of(Pid pid) {
+  for (const MapsLine& line : maps_of(pid).value_or(std::vector<MapsLine>{})) {
+    (*this)(Mapping{0, pid, line.start, line.size, line.offset, line.device, line.inode,
+                    line.executable, line.shared, line.path});
+  }
+}
+
 void Feed::sample(Nanos ts, Tid tid, std::uint64_t address) {
   (*this)(Sample{ts, 1, tid, State::running, {.ts = ts, .user_addresses = {&address, 1}}});
 }

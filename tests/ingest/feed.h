@@ -35,6 +35,7 @@ class Feed {
 
   // Makes up a kernel stack of these functions, innermost first. Valid as long as the Feed.
   std::span<const std::uint64_t> kernel(const Words& functions);
+  void report_mappings_of(Pid pid);
   // A running sample of one frame.
   void sample(Nanos ts, Tid tid, std::uint64_t address);
 

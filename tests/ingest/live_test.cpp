@@ -118,11 +118,10 @@ TEST(MountNamespace, ItsBinaryIsReadAndNotOursAtThatPath) {
   install(live, "libplugin_alpha.so", "lower/lib.so");
   install(live, "plugin_host", "upper/host");
   // As containers do, where there is overlayfs: it gives a file two device numbers.
-  const auto target = live.start_ready(
-      {"unshare", "--mount", "sh", "-c",
-       "mount -t overlay -o lowerdir=upper:lower none app || "
-       "{ mount -t tmpfs none app && cp upper/* lower/* app; } && exec app/host wait $0 in_alpha",
-       path});
+  const char* script = R"(
+    mount -t overlay -o lowerdir=upper:lower none app ||
+      { mount -t tmpfs none app && cp upper/* lower/* app; } && exec app/host wait "$0" in_alpha)";
+  const auto target = live.start_ready({"unshare", "--mount", "sh", "-c", script, path});
   EXPECT_TRUE(has_whole_stack(record_waiting(live, target->pid()), {"main", "in_alpha"}));
 }
 
@@ -207,11 +206,11 @@ TEST(Jit, NodeFramesAreNamedFromItsOwnTmp) {
   const Live live;
   DWELL_SKIP_IF(namespaces_obstacle(live));
   if (!on_path("node")) GTEST_SKIP() << "node is not installed";
-  const Profile profile = live.record(
-      in_container({"node", "--perf-basic-prof", "--interpreted-frames-native-stack", "-e",
-                    "function napInScript() { Atomics.wait(new Int32Array(new "
-                    "SharedArrayBuffer(4)), 0, 0, 200); }"
-                    "napInScript()"}));
+  const char* script = R"(
+    function napInScript() { Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, 200); }
+    napInScript();)";
+  const Profile profile = live.record(in_container(
+      {"node", "--perf-basic-prof", "--interpreted-frames-native-stack", "-e", script}));
   EXPECT_GE(time_in_frame_like(profile, "%napInScript%"), 190 * kMillisecond) << profile.heaviest();
 }
 

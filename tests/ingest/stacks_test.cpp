@@ -130,10 +130,7 @@ TEST_F(Stacks, AreRememberedByKey) {
 
 TEST_F(Stacks, ReachTheirRootOrAreMarkedAndCounted) {
   const Pid self{getpid()};
-  for (const MapsLine& line : maps_of(self).value_or(std::vector<MapsLine>{})) {
-    feed(Mapping{0, self, line.start, line.size, line.offset, line.device, line.inode,
-                 line.executable, line.shared, line.path});
-  }
+  feed.report_mappings_of(self);
   feed(ThreadStart{0, self, kOtherTid, "self"});
   sample_myself(feed);
   feed.finish(4);

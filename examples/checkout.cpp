@@ -77,6 +77,7 @@ int main(int count, char** words) {
   const auto start = std::chrono::steady_clock::now();
   std::atomic<unsigned> next_order = 0;
   std::vector<std::thread> workers;
+  workers.reserve(servers.size());
   for (const int server : servers) {
     workers.emplace_back([&next_order, server] {
       pthread_setname_np(pthread_self(), "worker");

@@ -12,9 +12,6 @@ struct Way {
   User user;
   FramePointers frames;
   Tolerance tolerance;
-  // How long a function must last for sampling noise to stay well within the tolerance.
-  const char* milliseconds_each;
-  const char* short_sleeps;
 };
 
 void PrintTo(const Way& way, std::ostream* stream) { *stream << way.name; }
@@ -25,11 +22,11 @@ constexpr auto kOmitted = FramePointers::omitted;
 constexpr auto kKept = FramePointers::kept;
 
 constexpr Way kWays[] = {
-    {"bpf", "bpf", User::self, kOmitted, kBpfTolerance, "200", "8000"},
-    {"perf", "perf", User::nobody, kOmitted, kPerfTolerance, "200", "5000"},
-    {"perf_with_frame_pointers", "perf", User::nobody, kKept, kPerfTolerance, "200", "5000"},
-    {"proc", "proc", User::nobody, kOmitted, kProcTolerance, "200", "5000"},
-    {"proc_with_frame_pointers", "proc", User::nobody, kKept, kProcTolerance, "200", "5000"},
+    {"bpf", "bpf", User::self, kOmitted, kBpfTolerance},
+    {"perf", "perf", User::nobody, kOmitted, kPerfTolerance},
+    {"perf_with_frame_pointers", "perf", User::nobody, kKept, kPerfTolerance},
+    {"proc", "proc", User::nobody, kOmitted, kProcTolerance},
+    {"proc_with_frame_pointers", "proc", User::nobody, kKept, kProcTolerance},
 };
 
 using EverydayTiming = testing::TestWithParam<Way>;
@@ -38,8 +35,7 @@ TEST_P(EverydayTiming, EachFunctionHasItsOwnTime) {
   const Way& way = GetParam();
   const Live live(way.backend, way.user);
   DWELL_SKIP_IF(live.obstacle());
-  const Profile profile =
-      live.record(live.workload({"everyday", way.milliseconds_each, way.short_sleeps}, way.frames));
+  const Profile profile = live.record(live.workload({"everyday"}, way.frames));
 
   for (const char* function :
        {"cpu_work", "long_sleeps", "five_calls", "slow_call", "short_sleeps", "contended_mutex",

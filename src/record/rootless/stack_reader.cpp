@@ -83,6 +83,7 @@ SnapshotPtr StackReader::look() {
   if (!line || line->ip == 0) return snapshot;
   snapshot->bytes =
       copy_stack(tid_, line->sp, bounds_->end_above(line->sp, tid_, born_, now), limit_);
+  if (snapshot->bytes.empty() && errno == ESRCH) return snapshot;  // It has released its memory.
   snapshot->registers.set(Reg::sp, line->sp);
   snapshot->registers.set(Reg::ip, line->ip);
   if (line->number < 0) return snapshot;

@@ -145,10 +145,10 @@ class CallsWriter {
     if (names.empty()) names.emplace_back(profile_.text(tree[last].name));
     // A name on its own stays whole wherever that is not cut.
     const bool whole = first == last && page_.fits(kIndent + display_width(prefix), names[0]);
-    const std::string text =
-        whole ? std::string(names[0])
-              : join_within(names, options_.from_callees ? " ← " : " → ",
-                            page_.room(kIndent + display_width(prefix)), Last::always);
+    std::string text = whole
+                           ? std::string(names[0])
+                           : join_within(names, options_.from_callees ? " ← " : " → ",
+                                         page_.room(kIndent + display_width(prefix)), Last::always);
     if (tree[last].recursion == 1) return text;
     return fmt::format("{} (recursive, up to {} deep)", text, tree[last].recursion);
   }

@@ -91,7 +91,7 @@ std::string callee_text(const Profile& profile, const Place& place) {
 }
 
 std::string threads_text(const Profile& profile, const Place& place) {
-  const std::string names = thread_names(profile, place.threads);
+  std::string names = thread_names(profile, place.threads);
   if (place.threads.size() == 1) return names;
   const bool alike = names.find(", ") == std::string::npos;
   return with_commas(place.threads.size()) + (alike ? " × " : " threads: ") + names;

@@ -341,6 +341,21 @@ TEST_F(Stops, ASuspendedRecorderHoldsNoThread) {
   expect_each_signal_once(*target);
 }
 
+// A signal passes through us only if it comes in the microsecond between seize and interrupt, which
+// takes far more stops than a short recording makes.
+TEST_F(Stops, SignalsSurviveStopsInQuickSuccession) {
+  const auto target = live.start_ready(live.workload({"count_signals"}));
+  rootless::Stopper stopper;
+  while (occurrences(target->out(), "sent\n") < 30) {
+    const auto stop = std::make_shared<rootless::Stop>();
+    stop->tid = Tid{target->pid()};
+    ASSERT_TRUE(stopper.request(stop));
+    while (!stop->done) usleep(20);
+    ASSERT_NE(stop->snapshot, nullptr);
+  }
+  expect_each_signal_once(*target);
+}
+
 TEST_F(Stops, AnUninterruptibleWaitHoldsUpNothingElse) {
   const auto stuck = live.start_ready(live.workload({"uninterruptible"}));
   const auto free = live.start_ready(live.workload({"hang"}));

@@ -33,6 +33,7 @@ struct Recovery {
   std::int64_t operand = 0;
   std::string_view expression;
 
+  // NOLINTNEXTLINE(modernize-use-nullptr): it mistakes the 0 in the generated comparison.
   std::strong_ordering operator<=>(const Recovery&) const = default;
 };
 
@@ -55,6 +56,7 @@ struct Rule {
   // Whether a return address that leads here is the function's start rather than a call's end.
   bool is_returned_into() const { return kind == Kind::signal || kind == Kind::fiber_root; }
 
+  // NOLINTNEXTLINE(modernize-use-nullptr): it mistakes the 0 in the generated comparison.
   std::strong_ordering operator<=>(const Rule&) const = default;
 };
 

@@ -154,10 +154,10 @@ TEST_F(Doctor, GivesEachBackendAVerdictAndEachObstacleARemedy) {
 
 TEST_F(Doctor, TellsAnOrdinaryUserWhatBlocksBpf) {
   if (geteuid() != 0 || !on_path("setpriv")) GTEST_SKIP() << "changing user needs root and setpriv";
-  ASSERT_EQ(run({"cp", build_path("dwell"), scratch_ / "dwell"}).status, 0);
+  // The build folder may be closed to other users. The program finds its libraries beside itself.
+  ASSERT_EQ(run({"cp", "-rL", build_path("dwell"), build_path("lib"), scratch_.path()}).status, 0);
   const Outcome outcome = run({"setpriv", "--reuid=65534", "--regid=65534", "--clear-groups",
                                scratch_ / "dwell", "doctor"});
-  if (outcome.status == 127) GTEST_SKIP() << "another user cannot load this build: " << outcome.err;
   EXPECT_THAT(outcome.out, ContainsRegex("bpf +blocked: [^\n]+\n +try: [^\n]*sudo")) << outcome;
   EXPECT_THAT(outcome.out, Not(HasSubstr("use the bpf backend")));
 }

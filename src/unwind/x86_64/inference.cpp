@@ -22,10 +22,17 @@ struct Exit {
   bool doubtful = false;
 };
 
+Recovery at_frame_pointer(Reg reg) {
+  static constexpr std::array<char, 2> kCode{DW_OP_breg6, 0};
+  return {reg, How::at_expression, 0, {kCode.data(), kCode.size()}};
+}
+
 Recovery recovery_from(Reg reg, Value value, const Rule& rule) {
   if (value.kind == Value::Kind::loaded && value.base == rule.cfa_base) {
     return {reg, How::at_cfa, value.offset - rule.cfa_offset};
   }
+  // V8's bytecode handlers end with `mov (%rbp),%rbp`, and then add to the stack pointer.
+  if (value == Value{Value::Kind::loaded, Reg::bp, 0}) return at_frame_pointer(reg);
   if (value == Value::original(value.base)) return {reg, How::in_register, raw(value.base)};
   return {reg, How::lost};
 }
@@ -52,13 +59,11 @@ std::optional<Rule> rule_if_realigned(const Instruction& at, const Machine& mach
       cfa.offset > 0) {
     return std::nullopt;
   }
-  static constexpr std::array<char, 2> kAtFramePointer{DW_OP_breg6, 0};
   Rule rule = frame_pointer_rule();
   rule.inferred = true;
   rule.cfa_expression = {DW_OP_breg6, static_cast<char>(cfa.offset & 0x7f), DW_OP_deref};
   for (Recovery& recovery : rule.recoveries) {
-    if (recovery.reg != Reg::bp) continue;
-    recovery = {Reg::bp, How::at_expression, 0, {kAtFramePointer.data(), kAtFramePointer.size()}};
+    if (recovery.reg == Reg::bp) recovery = at_frame_pointer(Reg::bp);
   }
   return rule;
 }

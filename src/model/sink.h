@@ -4,6 +4,7 @@
 #include <string_view>
 
 #include "model/events.h"
+#include "model/trace_events.h"
 
 namespace dwell {
 
@@ -25,6 +26,9 @@ class Sink {
   virtual void on(const Sample& event) = 0;
   virtual void on(const Wait& event) = 0;
   virtual void on(const Loss& event) = 0;
+
+  // The first call makes the recording a trace. It comes before begin().
+  virtual trace::Sink& trace() = 0;
 };
 
 }  // namespace dwell

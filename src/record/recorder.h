@@ -30,6 +30,8 @@ struct RecordOptions {
   std::uint32_t stack_budget = 10'000;    // Stacks a second, beyond which the period widens.
   bool may_stop = false;                  // Whether `proc` may stop running threads.
 
+  bool trace = false;  // Only `bpf` can.
+
   Nanos period() const { return kSecond / frequency; }
 };
 

@@ -27,6 +27,8 @@ constexpr std::array<LossText, DW_LOSSES> kLosses{{
      "none is needed if they are few; otherwise stop other BPF tracers"},
     {"waits over --keep-over that exceeded its budget and were not sampled",
      "raise --keep-over or --stack-budget"},
+    {"trace events lost because dwell fell behind the kernel",
+     "trace fewer processes, or leave a CPU free for dwell"},
 }};
 
 class BpfRecorder final : public Recorder {
@@ -36,12 +38,15 @@ class BpfRecorder final : public Recorder {
         sink_(sink),
         program_(options),
         mappings_(sink),
-        translator_(sink, mappings_) {}
+        events_(options.trace ? std::make_unique<EventRings>(program_.event_memory(), sink.trace())
+                              : nullptr),
+        translator_(sink, mappings_, events_.get()) {}
 
   void start(const Target& target) override {
     mappings_.start(target);
     volatile dw_shared& shared = program_.shared();
     sink_.begin(monotonic_now());
+    shared.tracing = 1;
     switch (target.kind) {
       case Target::Kind::command: shared.command = raw(target.pids.at(0)); return;
       case Target::Kind::machine: shared.everyone = 1; break;
@@ -100,8 +105,11 @@ class BpfRecorder final : public Recorder {
   static constexpr Nanos kNever = INT64_MAX;
 
   void read_until(Nanos deadline) {
-    mappings_.catch_up(monotonic_now());
+    const Nanos now = monotonic_now();
+    mappings_.catch_up(now);
     program_.read([this](Bytes record) { translator_.receive(record); }, deadline);
+    // Only if the ring was emptied has every thread of those events been introduced.
+    if (events_ && monotonic_now() < deadline) events_->catch_up(now);
   }
 
   void report_counters() {
@@ -118,6 +126,7 @@ class BpfRecorder final : public Recorder {
   Sink& sink_;
   Program program_;
   MappingFeed mappings_;
+  std::unique_ptr<EventRings> events_;
   Translator translator_;
   std::array<std::uint64_t, DW_LOSSES> reported_losses_{};
   Nanos last_upkeep_ = 0;

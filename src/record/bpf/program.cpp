@@ -10,6 +10,8 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <array>
+#include <bit>
 #include <cstdio>
 #include <cstdlib>
 #include <string>
@@ -40,10 +42,25 @@ int print_if_asked(libbpf_print_level level, const char* format, va_list argumen
   return std::vfprintf(stderr, format, arguments);
 }
 
-bool kernel_has_exit_tracepoint() {
-  const std::unique_ptr<btf, void (*)(btf*)> types(btf__load_vmlinux_btf(), btf__free);
-  if (!types) fail("give its type information");
-  return btf__find_by_name_kind(types.get(), "btf_trace_sched_exit_tp", BTF_KIND_TYPEDEF) > 0;
+// The programs that only a trace needs. One whose tracepoint the kernel lacks is left out.
+constexpr std::array kTracePrograms{"on_migration",       "on_syscall_entry", "on_syscall_exit",
+                                    "on_irq_entry",       "on_irq_exit",      "on_softirq_entry",
+                                    "on_softirq_exit",    "on_block_request", "on_block_dispatch",
+                                    "on_block_completion"};
+constexpr std::array kVectors{"local_timer", "reschedule", "call_function", "call_function_single",
+                              "irq_work"};
+
+bool has_tracepoint_for(const btf& kernel_types, const bpf_program* program) {
+  const std::string_view section = bpf_program__section_name(program);
+  const std::string type = "btf_trace_" + std::string(section.substr(section.find('/') + 1));
+  return btf__find_by_name_kind(&kernel_types, type.c_str(), BTF_KIND_TYPEDEF) > 0;
+}
+
+// 32 MB for a CPU, which lasts a fifth of a second at the highest rates, and less if there are
+// many.
+unsigned trace_bits_for(unsigned cpus) {
+  constexpr unsigned kAllEvents = 1U << 21;
+  return std::clamp<unsigned>(std::bit_width(kAllEvents / cpus) - 1, 14, 19);
 }
 
 // The compiler gives the function a suffix, such as .isra.0, that varies from build to build.
@@ -61,6 +78,7 @@ std::string finish_task_switch_symbol() {
 dw_settings settings_for(const RecordOptions& options) {
   struct stat pid_namespace {};
   if (stat("/proc/self/ns/pid", &pid_namespace) != 0) fail("name dwell's pid namespace");
+  const auto cpus = static_cast<__u32>(libbpf_num_possible_cpus());
   return {.period = static_cast<__u64>(options.period()),
           .min_wait = static_cast<__u64>(options.min_wait),
           .keep_over = static_cast<__u64>(options.keep_over),
@@ -68,7 +86,8 @@ dw_settings settings_for(const RecordOptions& options) {
           .stack_bytes = options.stack_bytes,
           .stacks_per_window = std::max(1U, options.stack_budget / DW_WINDOWS_PER_SECOND),
           .pid_namespace = static_cast<__u32>(pid_namespace.st_ino),
-          .cpus = static_cast<__u32>(libbpf_num_possible_cpus())};
+          .cpus = cpus,
+          .trace_bits = options.trace ? trace_bits_for(cpus) : 0};
 }
 
 }  // namespace
@@ -84,15 +103,19 @@ Fd open_cpu_timer(int cpu, Nanos period) {
 }
 
 Program::Program(const RecordOptions& options)
-    : object_(nullptr, bpf_object__close), ring_(nullptr, ring_buffer__free) {
+    : object_(nullptr, bpf_object__close),
+      ring_(nullptr, ring_buffer__free),
+      settings_(settings_for(options)) {
   libbpf_set_print(print_if_asked);
-  const bool has_exit_tracepoint = kernel_has_exit_tracepoint();
-  load(options, has_exit_tracepoint);
+  const std::unique_ptr<btf, void (*)(btf*)> kernel_types(btf__load_vmlinux_btf(), btf__free);
+  if (!kernel_types) fail("give its type information");
+  load(*kernel_types);
   shared_ = map_shared(map(".data.shared"), DW_PAGE);
   ring_.reset(ring_buffer__new(map("ring"), deliver, this, nullptr));
   if (!shared_ || !ring_) fail("map the program's memory");
 
-  if (has_exit_tracepoint) {
+  if (options.trace) attach_trace();
+  if (bpf_program__autoload(program("on_resumed"))) {
     attach("on_resumed");
   } else {
     const std::string symbol = finish_task_switch_symbol();
@@ -112,26 +135,60 @@ Program::Program(const RecordOptions& options)
 
 Program::~Program() = default;
 
-void Program::load(const RecordOptions& options, bool has_exit_tracepoint) {
+void Program::load(const btf& kernel_types) {
   const std::string_view image = embedded_bpf_recorder();
   bpf_object_open_opts open_options{.sz = sizeof open_options, .object_name = "dwell"};
   object_.reset(bpf_object__open_mem(image.data(), image.size(), &open_options));
   DWELL_CHECK(object_ != nullptr);
-  bpf_program__set_autoload(program(has_exit_tracepoint ? "on_finish_task_switch" : "on_resumed"),
-                            false);
+  const auto enable = [&](const char* name, bool on) {
+    bpf_program__set_autoload(program(name), on);
+  };
+  const bool tracing = settings_.trace_bits != 0;
+  enable(has_tracepoint_for(kernel_types, program("on_resumed")) ? "on_finish_task_switch"
+                                                                 : "on_resumed",
+         false);
+  for (const char* name : kTracePrograms) {
+    enable(name, tracing && has_tracepoint_for(kernel_types, program(name)));
+  }
+  enable("on_vector_entry", tracing);
+  enable("on_vector_exit", tracing);
 
   const auto find = [&](const char* name) {
     return bpf_object__find_map_by_name(object_.get(), name);
   };
-  const dw_settings settings = settings_for(options);
-  DWELL_CHECK(bpf_map__set_initial_value(find(".rodata.settings"), &settings, sizeof settings) ==
+  DWELL_CHECK(bpf_map__set_initial_value(find(".rodata.settings"), &settings_, sizeof settings_) ==
               0);
   bpf_map__set_max_entries(find("ring"), kRingBytes);
-  bpf_map__set_max_entries(find("staging"), settings.cpus * DW_SLOTS_PER_CPU + 1);
+  bpf_map__set_max_entries(find("events"), settings_.cpus << settings_.trace_bits);
+  bpf_map__set_max_entries(find("event_tails"), settings_.cpus);
+  bpf_map__set_max_entries(find("submissions"), tracing ? 65536 : 1);
+  bpf_map__set_max_entries(find("staging"), settings_.cpus * DW_SLOTS_PER_CPU + 1);
   // The verifier cannot see that the last page of a copy is a partial one.
   bpf_map__set_value_size(find("staging"),
-                          static_cast<__u32>(sizeof(dw_stack)) + options.stack_bytes + DW_PAGE);
+                          static_cast<__u32>(sizeof(dw_stack)) + settings_.stack_bytes + DW_PAGE);
   if (bpf_object__load(object_.get()) != 0) fail("load the BPF program");
+}
+
+void Program::attach_trace() {
+  events_ = map_shared(map("events"), (sizeof(dw_event) * settings_.cpus) << settings_.trace_bits);
+  event_tails_ = map_shared(map("event_tails"), sizeof(dw_tail) * settings_.cpus);
+  if (!events_ || !event_tails_) fail("map the trace's rings");
+  // An exit goes first: without one, a handler would seem to run for ever.
+  for (auto name = kTracePrograms.rbegin(); name != kTracePrograms.rend(); ++name) {
+    if (bpf_program__autoload(program(*name))) attach(*name);
+  }
+  for (const std::string vector : kVectors) {
+    for (const std::string edge : {"exit", "entry"}) {
+      bpf_link* link = bpf_program__attach_raw_tracepoint(
+          program(("on_vector_" + edge).c_str()), fmt::format("{}_{}", vector, edge).c_str());
+      if (link != nullptr || errno != ENOENT) keep(link, vector.c_str());
+    }
+  }
+}
+
+EventMemory Program::event_memory() const {
+  return {reinterpret_cast<dw_event*>(events_.get()),
+          reinterpret_cast<dw_tail*>(event_tails_.get()), settings_.trace_bits, settings_.cpus};
 }
 
 bpf_program* Program::program(const char* name) const {

@@ -9,12 +9,14 @@
 #include "base/byte_cursor.h"
 #include "base/fd.h"
 #include "os/memory_map.h"
+#include "record/bpf/event_rings.h"
 #include "record/bpf/records.h"
 #include "record/recorder.h"
 
 struct bpf_link;
 struct bpf_object;
 struct bpf_program;
+struct btf;
 struct ring_buffer;
 
 namespace dwell::bpf {
@@ -31,6 +33,7 @@ class Program {
   ~Program();
 
   volatile dw_shared& shared() const;
+  EventMemory event_memory() const;  // Only of a trace.
   void want_process(Pid pid);
   void watch_cgroup_members();
 
@@ -46,7 +49,8 @@ class Program {
  private:
   using Link = std::unique_ptr<bpf_link, int (*)(bpf_link*)>;
 
-  void load(const RecordOptions& options, bool has_exit_tracepoint);
+  void load(const btf& kernel_types);
+  void attach_trace();
   bpf_program* program(const char* name) const;
   int map(const char* name) const;
   void attach(const char* name);
@@ -56,7 +60,10 @@ class Program {
 
   std::unique_ptr<bpf_object, void (*)(bpf_object*)> object_;
   std::unique_ptr<ring_buffer, void (*)(ring_buffer*)> ring_;
+  dw_settings settings_;
   MemoryMap shared_;
+  MemoryMap events_;
+  MemoryMap event_tails_;
   std::vector<Link> links_;
 
   // For the length of a read().

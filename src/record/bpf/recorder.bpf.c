@@ -9,8 +9,16 @@
 #include "record/bpf/kernel/stacks.h"
 #include "record/bpf/kernel/states.h"
 #include "record/bpf/kernel/targets.h"
+#include "record/bpf/kernel/trace_block.h"
+#include "record/bpf/kernel/trace_interrupts.h"
+#include "record/bpf/kernel/trace_scheduler.h"
+#include "record/bpf/kernel/trace_syscalls.h"
 
 char LICENSE[] SEC("license") = "Dual MIT/GPL";
+
+static __always_inline bool is_leaving_for_good(struct task_struct* task) {
+  return task->__state == TASK_DEAD || (shared.cgroup && !is_member(task));
+}
 
 static __always_inline void switch_out(struct task_struct* task, struct thread* thread,
                                        bool preempted, __u64 now) {
@@ -21,7 +29,7 @@ static __always_inline void switch_out(struct task_struct* task, struct thread* 
     return;
   }
   end_run(task, thread, now);
-  if (task->__state == TASK_DEAD || (shared.cgroup && !is_member(task))) {
+  if (is_leaving_for_good(task)) {
     release(task, thread, 0);
     return;
   }
@@ -46,8 +54,16 @@ int on_switch(__u64* arguments) {
   cpu->switched_to = next->pid;
   struct thread* leaving = prev->pid ? thread_of(prev) : NULL;
   struct thread* coming = next->pid ? thread_of(next) : NULL;
-  if (!leaving && !coming) return 0;
+  // A trace also tells when a CPU falls idle and when it is needed again, if not by whom.
+  if (!leaving && !coming && !(settings.trace_bits && (!prev->pid || !next->pid))) return 0;
   const __u64 now = bpf_ktime_get_ns();
+  if (is_tracing(now)) {
+    struct cpu* cpu = this_cpu();
+    const bool stays = leaving && !is_leaving_for_good(prev);
+    if (stays) trace_affinity(cpu, prev, leaving, now);
+    trace_switch(cpu, now, traced_tid(prev, leaving),
+                 stays ? off_cpu_state(prev, preempted) : DW_NO_STATE, traced_tid(next, coming));
+  }
   if (leaving) switch_out(prev, leaving, preempted, now);
   if (coming) switch_in(cpu, next, coming, now);
   return 0;
@@ -59,7 +75,7 @@ int on_switch_in_cgroup(__u64* arguments) {
   struct task_struct* next = (void*)arguments[2];
   if (!next->pid || !is_member(next) || bpf_task_storage_get(&threads, next, NULL, 0)) return 0;
   struct thread* thread = adopt(next, DW_RUNNING, bpf_ktime_get_ns());
-  if (thread) send_totals(next, thread, 0);
+  if (thread) introduce(next, thread, 0);
   return 0;
 }
 
@@ -85,6 +101,7 @@ static __always_inline void resumed(void* context) {
     fill_header(&record->header, DW_WAIT, task, thread, thread->since);
     if (thread->closed) record->header.flags = DW_OPEN;
     record->wait = thread->chosen;
+    record->call_start = thread->call_start;
     if (send_stack(record, take_own_stack(context, task, record))) thread->chosen.weight = 0;
   }
   give_up_chosen(thread);
@@ -111,9 +128,10 @@ int on_waking(__u64* arguments) {
   const __u64 now = bpf_ktime_get_ns();
   if (has_ended(now)) return 0;
   sleeper->woken = now;
+  if (is_tracing(now)) trace_wakeup(task, sleeper, now);
   if (!is_asleep(sleeper->state)) return 0;
   note_runnable(task, sleeper);
-  if (!is_due(sleeper, elapsed(sleeper->since, now))) return 0;
+  if (!is_due(&sleeper->waits, elapsed(sleeper->since, now))) return 0;
 
   struct dw_stack* record = begin_stack(slot_on_this_cpu(DW_SLOT_WAKING));
   if (!record) return 0;
@@ -144,6 +162,7 @@ int on_tick(void* context) {
 
   struct task_struct* task = bpf_get_current_task_btf();
   struct thread* thread = task->pid ? thread_of(task) : NULL;
+  if (!cpu->announced && is_tracing(now)) trace_occupant(cpu, now, traced_tid(task, thread));
   if (!thread || thread->state != DW_RUNNING || has_ended(now)) return 0;
   // A late tick, as when a hypervisor held the CPU, stands for all that the thread ran meanwhile.
   const __u64 run = elapsed(thread->since, now);
@@ -170,7 +189,9 @@ int on_new_task(__u64* arguments) {
   struct task_struct* parent = bpf_get_current_task_btf();
   if (shared.cgroup ? !is_member(child) : !thread_of(parent) && !is_wanted(parent)) return 0;
   struct thread* thread = adopt(child, DW_RUNNABLE, bpf_ktime_get_ns());
-  if (thread) send_totals(child, thread, 0);
+  if (!thread) return 0;
+  thread->may_be_in_call = false;
+  introduce(child, thread, 0);
   return 0;
 }
 
@@ -193,7 +214,7 @@ int on_exec(__u64* arguments) {
     return 0;
   }
   thread = adopt(task, DW_RUNNING, now);
-  if (thread) send_totals(task, thread, DW_EXEC);
+  if (thread) introduce(task, thread, DW_EXEC);
   return 0;
 }
 
@@ -224,7 +245,7 @@ int adopt_existing(struct bpf_iter__task* context) {
   // If it went to sleep just before it was stored, no switch would ever correct us.
   const __u32 state = present_state(task);
   if (thread->fresh) thread->state = state;
-  send_totals(task, thread, 0);
+  introduce(task, thread, 0);
   return 0;
 }
 
@@ -243,6 +264,7 @@ int close_remaining(struct bpf_iter__task* context) {
       fill_header(&record->header, DW_WAIT, task, thread, thread->since);
       record->header.flags = DW_OPEN;
       record->wait = thread->chosen;
+      record->call_start = thread->call_start;
       const __u64 user_bytes = take_remote_stack(task, record);
       if (is_on_cpu(task) || task->nvcsw + task->nivcsw != switches) {
         record->header.flags |= DW_NO_STACK;

@@ -22,6 +22,7 @@ enum dw_loss {
   DW_LOSS_NO_MEMORY,
   DW_LOSS_MISSED_SWITCH,
   DW_LOSS_KEEP_OVER_BUDGET,
+  DW_LOSS_TRACE_FULL,
   DW_LOSSES
 };
 
@@ -33,7 +34,7 @@ enum {
 };
 
 // Programs that can interrupt one another on a CPU each stage their records in a slot of their own.
-enum dw_slot { DW_SLOT_RESUMED, DW_SLOT_WAKING, DW_SLOT_TICK, DW_SLOTS_PER_CPU };
+enum dw_slot { DW_SLOT_RESUMED, DW_SLOT_WAKING, DW_SLOT_TICK, DW_SLOT_CALL, DW_SLOTS_PER_CPU };
 
 // Fixed before loading, so that the verifier removes what is switched off.
 struct dw_settings {
@@ -45,6 +46,8 @@ struct dw_settings {
   __u32 stacks_per_window;
   __u32 pid_namespace;  // Its inode number.
   __u32 cpus;
+  __u32 trace_bits;  // Each CPU's ring holds 1 << trace_bits events. 0 without --trace.
+  __u32 unused;
 };
 
 // Mapped by both sides while recording.
@@ -54,8 +57,8 @@ struct dw_shared {
   __u32 everyone;
   __u32 command;    // This process, at its exec.
   __u32 attaching;  // The processes in the map `wanted`.
-  __u32 unused;
-  __u64 end;  // When the recording ends. Nothing later is counted.
+  __u32 tracing;    // Trace events are wanted from now on.
+  __u64 end;        // When the recording ends. Nothing later is counted.
 
   // The rest changes often, and stays out of the cache line that every switch reads.
   __u64 padding[4];
@@ -67,7 +70,7 @@ struct dw_shared {
   __u64 losses[DW_LOSSES];
 };
 
-enum dw_type { DW_TOTALS, DW_SAMPLE, DW_WAIT, DW_WAKER };
+enum dw_type { DW_TOTALS, DW_SAMPLE, DW_WAIT, DW_WAKER, DW_CALL };
 
 enum dw_flag {
   DW_LAST = 1,       // Totals: the thread's observed life ends.
@@ -119,8 +122,10 @@ struct dw_registers {
 // Followed by the user stack, up to the record's end.
 struct dw_stack {
   struct dw_header header;
-  // A sample has only a weight. A waker has only the start and tid of the wait that it ends.
+  // A sample or a call has only a weight. A waker has only the start and tid of the wait that it
+  // ends.
   struct dw_wait wait;
+  __u64 call_start;  // In a trace, when the system call that it is in began.
   struct dw_registers registers;
   __u64 kernel_depth;
   __u64 kernel[DW_KERNEL_FRAMES];

@@ -82,6 +82,8 @@ Waker waker_of(Bytes bytes) {
 void Translator::receive(Bytes bytes) {
   const auto& header = view_as<dw_header>(bytes);
   mappings_.catch_up(nanos(header.ts));
+  // Not those of its own moment: they may be the first of a thread that this record introduces.
+  if (events_ != nullptr) events_->catch_up(nanos(header.ts) - 1);
   Thread* thread = header.pid != 0 ? thread_for(header) : nullptr;
   if (header.type == DW_WAKER) {
     const auto sleeper = threads_.find(static_cast<Tid>(view_as<dw_stack>(bytes).wait.tid));
@@ -92,6 +94,8 @@ void Translator::receive(Bytes bytes) {
     on_totals(view_as<dw_totals>(bytes), *thread);
   } else if (header.type == DW_WAIT) {
     on_wait(bytes, *thread);
+  } else if (header.type == DW_CALL) {
+    on_call(bytes);
   } else {
     sink_.on(Sample{.ts = nanos(header.ts),
                     .weight = nanos(view_as<dw_stack>(bytes).wait.weight),
@@ -174,6 +178,23 @@ void Translator::on_wait(Bytes bytes, Thread& thread) {
     wait.waker = waker_of(waker);
   }
   sink_.on(wait);
+  if (!wait.ended && record.call_start != 0) on_call(bytes);
+}
+
+// From a call's exit, or from a wait that the recording's end found in a call.
+void Translator::on_call(Bytes bytes) {
+  const auto& record = view_as<dw_stack>(bytes);
+  const std::optional<Syscall> call = syscall_of(record);
+  if (!call) return;
+  trace::CallStack event{.ts = nanos(record.call_start),
+                         .dur = nanos(record.header.ts - record.call_start),
+                         .weight = nanos(record.wait.weight),
+                         .tid = tid_of(record.header),
+                         .syscall = *call,
+                         .stack = stack_of(bytes)};
+  event.stack.kernel_addresses = {};
+  if (record.header.type == DW_CALL) event.result = nanos(record.registers.ax);
+  sink_.trace().on(event);
 }
 
 }  // namespace dwell::bpf

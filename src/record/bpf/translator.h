@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "model/sink.h"
+#include "record/bpf/event_rings.h"
 #include "record/bpf/mapping_feed.h"
 #include "record/bpf/records.h"
 
@@ -13,7 +14,9 @@ namespace dwell::bpf {
 
 class Translator {
  public:
-  Translator(Sink& sink, MappingFeed& mappings) : sink_(sink), mappings_(mappings) {}
+  // `events` is null unless it is a trace.
+  Translator(Sink& sink, MappingFeed& mappings, EventRings* events)
+      : sink_(sink), mappings_(mappings), events_(events) {}
 
   // `bytes` is one record, aligned as in the ring.
   void receive(Bytes bytes);
@@ -35,9 +38,11 @@ class Translator {
   void leave_process(Pid pid);
   void on_totals(const dw_totals& record, Thread& thread);
   void on_wait(Bytes bytes, Thread& thread);
+  void on_call(Bytes bytes);
 
   Sink& sink_;
   MappingFeed& mappings_;
+  EventRings* events_;
   std::unordered_map<Tid, Thread> threads_;
   std::unordered_map<Pid, std::size_t> threads_in_process_;
 };

@@ -8,6 +8,12 @@
 const volatile struct dw_settings settings SEC(".rodata.settings") = {};
 volatile struct dw_shared shared SEC(".data.shared") = {};
 
+// Where a thread stands on the line of its short waits, or of its short calls. See sampling.h.
+struct sampler {
+  __u64 to_point;
+  __u64 after_point;  // From the point to the end of its period.
+};
+
 // A target thread. Having one of these is what makes a task a target.
 struct thread {
   __u32 state;   // DW_RUNNING, or the state in which it left the CPU.
@@ -22,10 +28,16 @@ struct thread {
   bool fresh;  // It was adopted in mid-flight and has not switched since.
 
   // See sampling.h.
-  __u64 to_point;
-  __u64 after_point;
   __u64 weighed;  // The running time that its CPU samples are to have covered.
   __s64 drift;    // How far that was behind the exact total, after the last one.
+  struct sampler waits;
+
+  // For a trace.
+  struct sampler calls;
+  __u64 call_start;  // 0 outside a system call.
+  __u64 affinity;    // A digest of the one that was last sent, and when.
+  __u64 affinity_ts;
+  bool may_be_in_call;  // In one that began before its observed life.
 
   __u64 reported;
   struct dw_times times;
@@ -42,10 +54,24 @@ struct {
   __type(value, struct thread);
 } threads SEC(".maps");
 
+// An interrupt handler that is running.
+struct handler {
+  __u64 start;  // 0 if there is none.
+  __u16 cause;  // What a wake-up from it is put down to.
+  bool woke_target;
+};
+
 struct cpu {
   __u64 last_tick;
   int switched_to;
   bool stack_wanted;  // Of the thread that is being switched in.
+
+  // For a trace.
+  bool announced;  // Who has this CPU is known.
+  bool lost_events;
+  __u64 events;
+  struct handler hard;
+  struct handler soft;
 };
 
 struct {

@@ -16,10 +16,10 @@ static __always_inline __u64 distance_of(__u64 duration, __u32 widening) {
   return duration << (DW_MAX_WIDENING - widening);
 }
 
-static __always_inline void draw_next_point(struct thread* thread) {
+static __always_inline void draw_next_point(struct sampler* sampler) {
   const __u64 offset = settings.period * bpf_get_prandom_u32() >> (32 - DW_MAX_WIDENING);
-  thread->to_point += thread->after_point + offset;
-  thread->after_point = distance_of(settings.period, 0) - offset;
+  sampler->to_point += sampler->after_point + offset;
+  sampler->after_point = distance_of(settings.period, 0) - offset;
 }
 
 static __always_inline bool is_long_wait(__u64 duration) {
@@ -31,11 +31,11 @@ static __always_inline bool long_waits_have_budget(void) {
 }
 
 // Whether a wait that has lasted this long is sure to get a stack.
-static __always_inline bool is_due(const struct thread* thread, __u64 duration) {
+static __always_inline bool is_due(const struct sampler* sampler, __u64 duration) {
   const __u32 widening = shared.widening;
   if (duration < settings.min_wait) return false;
   return duration >= settings.period << widening ||
-         distance_of(duration, widening) > thread->to_point ||
+         distance_of(duration, widening) > sampler->to_point ||
          (is_long_wait(duration) && long_waits_have_budget());
 }
 
@@ -62,13 +62,11 @@ static __always_inline void advance_window(__u64 now) {
   shared.window_long_waits = 0;
 }
 
-// The weight of a wait that has ended, or 0 if it gets no stack.
-static __always_inline __u64 weigh_wait(struct thread* thread, __u64 duration) {
-  if (is_long_wait(duration)) {
-    if (long_waits_have_budget()) {
-      __sync_fetch_and_add(&shared.window_long_waits, 1);
-      return duration;
-    }
+// The weight of a wait or a call that has ended, or 0 if it gets no stack.
+static __always_inline __u64 weigh(struct sampler* sampler, __u64 duration) {
+  if (is_long_wait(duration) && long_waits_have_budget()) {
+    __sync_fetch_and_add(&shared.window_long_waits, 1);
+    return duration;
   }
   const __u32 widening = shared.widening;
   const __u64 period = settings.period << widening;
@@ -78,11 +76,11 @@ static __always_inline __u64 weigh_wait(struct thread* thread, __u64 duration) {
     weight = 0;
 #pragma unroll
     for (int point = 0; point < 2; ++point) {  // Less than a period holds two at most.
-      if (distance <= thread->to_point) break;
+      if (distance <= sampler->to_point) break;
       weight += period;
-      draw_next_point(thread);
+      draw_next_point(sampler);
     }
-    thread->to_point -= distance;
+    sampler->to_point -= distance;
   }
   if (weight) {
     spend_budget();

@@ -63,10 +63,9 @@ static __always_inline void take_own_kernel_stack(void* context, struct dw_stack
   set_kernel_depth(record, bpf_get_stack(context, record->kernel, sizeof record->kernel, 0));
 }
 
-// These two return the number of user bytes.
-static __always_inline __u64 take_own_stack(void* context, struct task_struct* task,
-                                            struct dw_stack* record) {
-  take_own_kernel_stack(context, record);
+// These return the number of user bytes.
+static __always_inline __u64 take_own_user_stack(struct task_struct* task,
+                                                 struct dw_stack* record) {
   if (!take_registers(task, record)) return 0;
   struct stack_copy copy = plan_copy(task, record);
   __u64 size = copy.size;
@@ -77,6 +76,12 @@ static __always_inline __u64 take_own_stack(void* context, struct task_struct* t
   }
   bpf_loop(settings.stack_bytes / DW_PAGE + 2, copy_own_page, &copy, 0);
   return copy.done;
+}
+
+static __always_inline __u64 take_own_stack(void* context, struct task_struct* task,
+                                            struct dw_stack* record) {
+  take_own_kernel_stack(context, record);
+  return take_own_user_stack(task, record);
 }
 
 static __always_inline __u64 take_remote_stack(struct task_struct* task, struct dw_stack* record) {

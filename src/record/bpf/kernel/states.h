@@ -70,7 +70,7 @@ static __always_inline bool end_wait(struct task_struct* task, struct thread* th
     add_wait(thread->times.in_short_waits, &wait);
     return false;
   }
-  wait.weight = weigh_wait(thread, wait.duration);
+  wait.weight = weigh(&thread->waits, wait.duration);
   if (!wait.weight) return false;
   thread->chosen = wait;
   return true;

@@ -5,6 +5,8 @@
 #include "record/bpf/kernel/maps.h"
 #include "record/bpf/kernel/output.h"
 #include "record/bpf/kernel/states.h"
+#include "record/bpf/kernel/trace_scheduler.h"
+#include "record/bpf/kernel/trace_syscalls.h"
 
 enum { MAX_PID_LEVELS = 33, MAX_CGROUP_DEPTH = 32 };
 
@@ -65,15 +67,26 @@ static __always_inline struct thread* adopt(struct task_struct* task, __u32 stat
                          .since = now,
                          .ran = task->se.sum_exec_runtime,
                          .fresh = true,
+                         .may_be_in_call = true,
                          .born = now,
                          .pid = pid,
                          .tid = tid};
   note_runnable(task, &first);
-  draw_next_point(&first);
+  draw_next_point(&first.waits);
+  draw_next_point(&first.calls);
   struct thread* thread =
       bpf_task_storage_get(&threads, task, &first, BPF_LOCAL_STORAGE_GET_F_CREATE);
   if (!thread) count_loss(DW_LOSS_NO_MEMORY);
   return thread;
+}
+
+// Tells user space of a thread that has just been adopted.
+static __always_inline void introduce(struct task_struct* task, struct thread* thread,
+                                      __u32 flags) {
+  send_totals(task, thread, flags);
+  if (!is_tracing(thread->born)) return;
+  trace_found(task, thread);
+  if (is_asleep(thread->state)) trace_call_under_way(task, thread);
 }
 
 // Ends an observed life, of a thread that is on the CPU. It may be adopted again.

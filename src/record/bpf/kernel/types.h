@@ -62,7 +62,19 @@ struct sched_entity {
   __u64 sum_exec_runtime;
 };
 
+struct thread_info {
+  __u32 status;
+  __u32 cpu;
+};
+
+struct cpumask {
+  unsigned long bits[1];
+};
+
 struct task_struct {
+  struct thread_info thread_info;
+  struct cpumask cpus_mask;
+  int nr_cpus_allowed;
   unsigned int __state;
   unsigned int flags;
   int exit_state;
@@ -79,6 +91,26 @@ struct task_struct {
   struct pid* thread_pid;
   struct task_struct* group_leader;
   struct css_set* cgroups;
+};
+
+struct irqaction {
+  const char* name;
+};
+
+struct gendisk {
+  int major;
+  int first_minor;
+};
+
+struct request_queue {
+  struct gendisk* disk;
+};
+
+struct request {
+  struct request_queue* q;
+  unsigned int cmd_flags;
+  unsigned int __data_len;
+  struct bio* bio;
 };
 
 struct bpf_iter__task {
@@ -100,4 +132,14 @@ enum {
 
   PF_IO_WORKER = 0x10,
   PF_KTHREAD = 0x200000,
+  TS_COMPAT = 0x2,
+
+  LOCAL_TIMER_VECTOR = 0xec,
+  TIMER_SOFTIRQ = 1,
+  NET_TX_SOFTIRQ = 2,
+  NET_RX_SOFTIRQ = 3,
+  BLOCK_SOFTIRQ = 4,
+  HRTIMER_SOFTIRQ = 8,
+
+  REQ_OP_MASK = 0xff,
 };

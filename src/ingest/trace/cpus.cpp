@@ -1,0 +1,81 @@
+#include "ingest/trace/cpus.h"
+
+#include <algorithm>
+#include <utility>
+
+namespace dwell {
+namespace {
+
+// A live trace hears from every CPU within a sampling period, which is at most this.
+constexpr Nanos kSettlingTime = kSecond;
+
+}  // namespace
+
+void CpuTracker::switched(Cpu number, Nanos ts, Side prev, Side next) {
+  if (number >= cpus_.size()) cpus_.resize(number + 1);
+  OneCpu& cpu = cpus_[number];
+  if (held_ && ts > kSettlingTime) stop_settling();
+  if (!std::exchange(cpu.seen, true)) {
+    ++seen_;
+    if (prev.idle) {
+      cpu.idle = IdleRow{.ts = held_ ? 0 : ts, .cpu = number};
+    } else if (held_) {
+      ++busy_.cpus;
+    } else {
+      change_busy(ts, 1);
+    }
+  }
+  if (next.idle == cpu.idle.has_value()) return;
+  change_busy(ts, next.idle ? -1 : 1);
+  if (!next.idle) return end_idle(cpu, ts, next.thread);
+  cpu.idle = IdleRow{.ts = ts,
+                     .last_thread = prev.thread != nullptr ? prev.thread->id : ThreadId{},
+                     .last_call = prev.thread != nullptr ? prev.thread->call_name() : CallNameId{},
+                     .cpu = number};
+}
+
+void CpuTracker::lost(Cpu cpu, Nanos ts) {
+  if (cpu < cpus_.size() && cpus_[cpu].seen) switched(cpu, ts, {}, {});
+}
+
+void CpuTracker::end_idle(OneCpu& cpu, Nanos ts, const TracedThread* next) {
+  std::optional<IdleRow> row = std::exchange(cpu.idle, std::nullopt);
+  if (!row || ts <= row->ts) return;
+  row->dur = ts - row->ts;
+  if (next != nullptr) {
+    row->next_thread = next->id;
+    row->next_call = next->call_name();
+  }
+  rows_.idle.push_back(*row);
+}
+
+void CpuTracker::change_busy(Nanos ts, int by) {
+  if (held_) return held_->push_back({ts, by});
+  if (ts > busy_.ts) {
+    busy_.dur = ts - busy_.ts;
+    std::vector<BusyRow>& rows = rows_.busy;
+    // Two CPUs can change in opposite ways at the same moment.
+    if (!rows.empty() && rows.back().cpus == busy_.cpus) {
+      rows.back().dur += busy_.dur;
+    } else {
+      rows.push_back(busy_);
+    }
+    busy_.ts = ts;
+  }
+  busy_.cpus += by;
+}
+
+void CpuTracker::stop_settling() {
+  const std::optional<std::vector<Change>> held = std::exchange(held_, std::nullopt);
+  if (!held) return;
+  for (const Change& change : *held) change_busy(change.ts, change.by);
+}
+
+void CpuTracker::end(Nanos ts) {
+  if (seen_ == 0) return;
+  stop_settling();
+  change_busy(ts, 0);
+  for (OneCpu& cpu : cpus_) end_idle(cpu, ts, nullptr);
+}
+
+}  // namespace dwell

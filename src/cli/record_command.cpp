@@ -6,6 +6,9 @@
 namespace dwell {
 namespace {
 
+// A trace can come faster than it is written, for some seconds.
+constexpr std::size_t kTraceQueueBytes = std::size_t{1} << 30;
+
 RecordOptions record_options(const Arguments& arguments, const CallGraphSettings& call_graph) {
   RecordOptions options;
   options.frequency = static_cast<unsigned>(
@@ -14,6 +17,7 @@ RecordOptions record_options(const Arguments& arguments, const CallGraphSettings
       arguments.integer("--stack-budget", 10, 10'000'000).value_or(options.stack_budget));
   options.min_wait = arguments.duration("--min-wait").value_or(0);
   options.keep_over = arguments.duration("--keep-over").value_or(0);
+  options.trace = arguments.has("--trace");
   options.stack_bytes = call_graph.dump_size;
   if (arguments.has("--stop") && arguments.has("--no-stop")) {
     throw UsageError("--stop and --no-stop contradict each other", "give one of them");
@@ -38,13 +42,19 @@ LiveTarget target_of(const Arguments& arguments) {
 
 int run(const Arguments& arguments) {
   const CallGraphSettings call_graph = call_graph_settings_for_recording(arguments);
-  const SessionOptions options{
+  SessionOptions options{
       .backend = arguments.text("--backend").value_or("auto"),
       .duration = arguments.duration("--duration"),
       .record = record_options(arguments, call_graph),
       .pipeline = {.output = arguments.text("--output").value_or("recording.dwell"),
                    .unwind = call_graph.mode,
                    .debug = {.directories = arguments.all("--debug-dir")}}};
+  if (options.record.trace) {
+    if (options.backend != "auto" && options.backend != "bpf") {
+      throw UsageError("--trace needs the bpf backend", "sudo dwell record --trace ...");
+    }
+    options.pipeline.queue_bytes = kTraceQueueBytes;
+  }
   if (options.duration == 0) {
     throw UsageError("--duration: a recording of no length would be empty",
                      "-d 10s, or leave it out to record until Ctrl-C or the target's exit");
@@ -69,6 +79,7 @@ Command record_command() {
       {"-F,--frequency", "HZ", "Samples a second for each thread, running or waiting (997)"},
       {"--min-wait", "DURATION", "Take no stacks of shorter waits; their total is [short waits]"},
       {"--keep-over", "DURATION", "Keep every wait this long, however far the period has widened"},
+      {"--trace", "", "Also keep every switch, wake-up, system call, interrupt and block request"},
       {"--stack-budget", "N", "Stacks a second, beyond which the period widens (10000)"},
       {"--backend",
        "NAME",

@@ -56,7 +56,8 @@ std::string counts(const PipelineTotals& totals) {
     return fmt::format("{} {}{}", count, noun, count == 1 ? "" : "s");
   };
   return fmt::format("{}, {}, {}", counted(totals.threads, "thread"),
-                     counted(totals.samples, "sample"), counted(totals.waits, "wait"));
+                     counted(totals.samples, "sample"), counted(totals.waits, "wait")) +
+         (totals.events > 0 ? ", " + counted(totals.events, "event") : "");
 }
 
 // Until the target ends, the time is up, or a signal comes, which is returned.

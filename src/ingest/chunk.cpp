@@ -31,7 +31,7 @@ StackIndex Chunk::add(const UnwoundStack& stack) {
 
 std::size_t Chunk::bytes() const {
   return stack_bytes_ + samples.size() * sizeof(Sample) + waits.size() * sizeof(Wait) +
-         locks.size() * sizeof(Lock) + threads.size() * sizeof(ThreadRow);
+         locks.size() * sizeof(Lock) + threads.size() * sizeof(ThreadRow) + trace.bytes();
 }
 
 }  // namespace dwell

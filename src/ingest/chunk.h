@@ -66,6 +66,8 @@ struct Chunk {
   std::vector<UnwoundStack> stacks;
   std::vector<Sample> samples;
   std::vector<Wait> waits;
+  TraceRows trace;
+  std::vector<StackIndex> call_stacks;  // One for each of trace.call_stacks.
 
   // Keeps each distinct stack once.
   StackIndex add(const UnwoundStack& stack);

@@ -10,6 +10,7 @@ namespace {
 
 // How far one thread's events may lag behind another's.
 constexpr Nanos kGrace = 5 * kSecond;
+constexpr std::size_t kRoomForStacks = std::size_t{16} << 20;
 
 Nanos scaled(Nanos value, Nanos part, Nanos whole) {
   return static_cast<Nanos>(static_cast<__int128>(value) * part / whole);
@@ -53,6 +54,7 @@ void Collector::begin(Nanos ts) {
   start_ = ts;
   processes_.begin(ts);
   threads_.begin(ts);
+  if (tracer_) tracer_->begin(ts);
   fact("start_monotonic_ns", std::to_string(ts));
   fact("start_realtime_ns", std::to_string(realtime_now() - (monotonic_now() - ts)));
 }
@@ -60,6 +62,17 @@ void Collector::begin(Nanos ts) {
 void Collector::fact(std::string_view key, std::string_view value) {
   std::erase_if(chunk_.meta, [&](const MetaRow& row) { return row.key == key; });
   chunk_.meta.push_back({std::string(key), std::string(value)});
+}
+
+trace::Sink& Collector::trace() {
+  if (!tracer_) tracer_.emplace(threads_, locks_, stacks_, chunk_, losses_);
+  return *tracer_;
+}
+
+void Collector::set_room(std::size_t bytes) {
+  room_ = bytes;
+  // A trace gives way first, since stacks are few and cannot be done without.
+  if (tracer_) tracer_->set_full(chunk_.bytes() + kRoomForStacks > bytes);
 }
 
 Nanos Collector::since_start(Nanos ts) const {
@@ -180,12 +193,16 @@ const std::string& Collector::syscall_name(const Syscall& call) {
 }
 
 PipelineTotals Collector::totals() const {
-  return {
-      .threads = threads_.count(), .samples = samples_, .waits = waits_, .losses = losses_.all()};
+  return {.threads = threads_.count(),
+          .samples = samples_,
+          .waits = waits_,
+          .events = tracer_ ? tracer_->events() : 0,
+          .losses = losses_.all()};
 }
 
 Chunk Collector::take_chunk() {
   threads_.write_changes();
+  if (tracer_) tracer_->sum_up();
   fact("duration_ns", std::to_string(latest_));
   return std::exchange(chunk_, {});
 }
@@ -201,6 +218,7 @@ void Collector::forget_the_past() {
 void Collector::end(Nanos ts) {
   advance_to(ts);
   threads_.end_all(ts);
+  if (tracer_) tracer_->end(ts);
 }
 
 }  // namespace dwell

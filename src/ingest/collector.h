@@ -14,6 +14,7 @@
 #include "ingest/processes.h"
 #include "ingest/stack_builder.h"
 #include "ingest/threads.h"
+#include "ingest/trace/tracer.h"
 #include "model/sink.h"
 
 namespace dwell {
@@ -34,12 +35,15 @@ class Collector final : public Sink {
   void on(const Wait& event) override;
   void on(const Loss& event) override { losses_.add(event.cause, event.count, event.remedy); }
 
+  trace::Sink& trace() override;
+
   bool begun() const { return start_.has_value(); }
   PipelineTotals totals() const;
 
   std::size_t gathered_bytes() const { return chunk_.bytes(); }
+  std::size_t gathered_trace_bytes() const { return chunk_.trace.bytes(); }
   // Once this much has gathered, the time of further samples and waits goes under [lost].
-  void set_room(std::size_t bytes) { room_ = bytes; }
+  void set_room(std::size_t bytes);
   Chunk take_chunk();
 
   // Forgets what no later event can need. Call about once a second.
@@ -61,6 +65,7 @@ class Collector final : public Sink {
   Threads threads_{processes_, chunk_};
   Locks locks_{processes_};
   StackBuilder stacks_;
+  std::optional<Tracer> tracer_;
   std::map<std::pair<SyscallAbi, std::int32_t>, std::string> syscall_names_;
 
   std::size_t room_;

@@ -58,6 +58,11 @@ void Namer::add_rows(Chunk& chunk) {
     batch_.samples.push_back(sample.row);
   }
 
+  batch_.trace = std::move(chunk.trace);
+  for (std::size_t i = 0; i < chunk.call_stacks.size(); ++i) {
+    batch_.trace.call_stacks[i].path = use(chunk.call_stacks[i]);
+  }
+
   std::vector<std::optional<NamedWaker>> wakers(chunk.stacks.size());
   batch_.waits.reserve(chunk.waits.size());
   for (Chunk::Wait& wait : chunk.waits) {

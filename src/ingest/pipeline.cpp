@@ -13,6 +13,7 @@ namespace {
 constexpr Nanos kCommitInterval = kSecond;
 // A batch with its names spelt out is some ten times the size of its chunk.
 constexpr std::size_t kLargeChunkBytes = std::size_t{2} << 20;
+constexpr std::size_t kLargeTraceBytes = std::size_t{32} << 20;
 
 }  // namespace
 
@@ -47,7 +48,10 @@ void Pipeline::tick() {
     collector.forget_the_past();
   }
   // Each commit has a fixed cost, so a writer that lags gets fewer and larger ones.
-  const bool large = collector.gathered_bytes() >= std::min(kLargeChunkBytes, impl_->queue_bytes);
+  const std::size_t trace_bytes = collector.gathered_trace_bytes();
+  const bool large =
+      collector.gathered_bytes() - trace_bytes >= std::min(kLargeChunkBytes, impl_->queue_bytes) ||
+      trace_bytes >= kLargeTraceBytes;
   if (large || (due && writing.backlog_bytes() == 0)) writing.submit(collector.take_chunk());
   collector.set_room(impl_->queue_bytes - std::min(writing.backlog_bytes(), impl_->queue_bytes));
 }

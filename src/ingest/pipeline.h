@@ -27,6 +27,7 @@ struct PipelineTotals {
   std::uint64_t threads = 0;
   std::uint64_t samples = 0;
   std::uint64_t waits = 0;
+  std::uint64_t events = 0;  // Of a trace.
   std::vector<Loss> losses;
 };
 

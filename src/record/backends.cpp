@@ -20,6 +20,7 @@ ChosenBackend choose_backend(std::string_view name, const RecordOptions& options
   std::string remedies;
   for (const Backend& backend : backends()) {
     if (name != "auto" && name != backend.name) continue;
+    if (options.trace && &backend != &backends().front()) break;
     std::optional<Obstacle> obstacle = backend.probe();
     if (!obstacle) {
       try {
@@ -35,6 +36,7 @@ ChosenBackend choose_backend(std::string_view name, const RecordOptions& options
     remedies += obstacle->remedy + "\n";
     if (!chosen.obstacle) chosen.obstacle = obstacle;
   }
+  if (options.trace) throw Error("cannot trace: " + causes, remedies + "leave out --trace");
   if (name != "auto") remedies += "--backend auto, which takes the best one that works";
   throw Error(causes, remedies);
 }

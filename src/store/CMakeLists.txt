@@ -1,3 +1,5 @@
 dwell_library(store USES model DuckDB::duckdb)
 dwell_embed(store store_schema schema.sql)
 dwell_embed(store store_views views.sql)
+dwell_embed(store store_trace_schema trace_schema.sql)
+dwell_embed(store store_trace_views trace_views.sql)

@@ -63,4 +63,16 @@ class Appender {
   idx_t capacity_ = duckdb_vector_size();
 };
 
+inline std::optional<std::string_view> unless_empty(const std::string& text) {
+  return text.empty() ? std::nullopt : std::optional<std::string_view>(text);
+}
+
+template <class Row, class Add>
+void append(const Database& database, const char* table, const std::vector<Row>& rows, Add add) {
+  if (rows.empty()) return;
+  Appender appender(database, table);
+  for (const Row& row : rows) add(appender, row);
+  appender.close();
+}
+
 }  // namespace dwell

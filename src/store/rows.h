@@ -10,10 +10,9 @@
 #include "base/time.h"
 #include "model/events.h"
 #include "model/state.h"
+#include "store/trace_rows.h"
 
 namespace dwell {
-
-enum class PathId : std::uint32_t {};
 
 struct MetaRow {
   std::string key;
@@ -112,6 +111,7 @@ struct Batch {
   std::vector<LockRow> locks;
   std::vector<SampleRow> samples;
   std::vector<WaitRow> waits;
+  TraceRows trace;
 };
 
 }  // namespace dwell

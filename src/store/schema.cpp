@@ -7,11 +7,22 @@
 
 DWELL_EMBEDDED(store_schema)
 DWELL_EMBEDDED(store_views)
+DWELL_EMBEDDED(store_trace_schema)
+DWELL_EMBEDDED(store_trace_views)
 
 namespace dwell {
 
-std::string_view schema_sql() { return embedded_store_schema(); }
-std::string_view views_sql() { return embedded_store_views(); }
+std::string_view schema_sql() {
+  static const std::string sql =
+      std::string(embedded_store_schema()).append(embedded_store_trace_schema());
+  return sql;
+}
+
+std::string_view views_sql() {
+  static const std::string sql =
+      std::string(embedded_store_views()).append(embedded_store_trace_views());
+  return sql;
+}
 
 std::vector<Definition> definitions_in(std::string_view sql) {
   std::vector<Definition> definitions;

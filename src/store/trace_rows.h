@@ -15,6 +15,7 @@
 
 namespace dwell {
 
+enum class PathId : std::uint32_t {};
 enum class CallNameId : std::uint16_t {};
 enum class ArgumentsId : std::uint32_t {};
 enum class WakeId : std::uint32_t {};

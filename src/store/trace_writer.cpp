@@ -12,13 +12,15 @@ std::optional<Id> unless_zero(Id id) {
 
 void write_threads(const Database& database, const TraceRows& rows) {
   append(database, "span_rows", rows.spans, [](Appender& out, const SpanRow& row) {
-    out.row(row.ts, row.dur, row.thread, row.cpu, row.state, row.waker_kind, unless_zero(row.waker));
+    out.row(row.ts, row.dur, row.thread, row.cpu, row.state, row.waker_kind,
+            unless_zero(row.waker));
   });
   append(database, "affinities", rows.affinities,
          [](Appender& out, const AffinityRow& row) { out.row(row.ts, row.thread, row.cpus); });
   append(database, "futex_wake_rows", rows.futex_wakes, [](Appender& out, const FutexWakeRow& row) {
-    out.row(row.id, unless_zero(row.parent), row.ts, unless_zero(row.address), unless_zero(row.lock),
-            unless_zero(row.waker), row.woken, row.target_cpu, row.run_ts, row.wait_ts);
+    out.row(row.id, unless_zero(row.parent), row.ts, unless_zero(row.address),
+            unless_zero(row.lock), unless_zero(row.waker), row.woken, row.target_cpu, row.run_ts,
+            row.wait_ts);
   });
 }
 

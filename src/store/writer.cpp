@@ -11,6 +11,7 @@
 #include "store/database.h"
 #include "store/output_file.h"
 #include "store/schema.h"
+#include "store/trace_writer.h"
 
 namespace dwell {
 namespace {
@@ -29,10 +30,6 @@ void survive_file_size_limit() {
   sigaction(SIGXFSZ, &action, nullptr);
 }
 
-std::optional<std::string_view> unless_empty(const std::string& text) {
-  return text.empty() ? std::nullopt : std::optional<std::string_view>(text);
-}
-
 // DuckDB keeps the blocks that it has written in memory, up to its limit. A standing limit will not
 // do: a checkpoint that needs more, as one with long C++ names does, ends the database.
 void drop_cached_blocks(const Database& database) {
@@ -41,14 +38,6 @@ void drop_cached_blocks(const Database& database) {
   } catch (const DatabaseError&) {
     // More than that is in use. What could be dropped has been, and the limit is as it was.
   }
-}
-
-template <class Row, class Add>
-void append(const Database& database, const char* table, const std::vector<Row>& rows, Add add) {
-  if (rows.empty()) return;
-  Appender appender(database, table);
-  for (const Row& row : rows) add(appender, row);
-  appender.close();
 }
 
 // Updates in place: deleted rows would stay in the file. Of rows with one key, the last counts.
@@ -190,6 +179,7 @@ void Writer::write(const Batch& batch) {
     write_totals(database, batch);
     write_names(database, batch);
     write_time(database, batch);
+    write_trace(database, batch.trace);
   });
   impl_->file.publish();
   drop_cached_blocks(*impl_->database);

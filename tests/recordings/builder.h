@@ -48,16 +48,16 @@ class RecordingBuilder {
 
   // For what the calls above cannot say.
   Batch& batch() { return batch_; }
+  ThreadRow& thread_of(int tid);
+  PathId path_of(const std::string& stack);
+  LockId lock_of(Pid pid, std::uint64_t address);
 
   // Returns `path`.
   std::string write(const std::string& path) const;
 
  private:
-  ThreadRow& thread_of(int tid);
   ThreadRow& thread_active_at(int tid, Nanos ts);
   LocationId location_of(const std::string& frame);
-  PathId path_of(const std::string& stack);
-  LockId lock_of(Pid pid, std::uint64_t address);
 
   Batch batch_{.meta = {{"start_realtime_ns", "1700000000000000000"}, {"start_monotonic_ns", "0"}},
                .modules = {{ModuleId{0}, "/usr/bin/example", ""}}};

@@ -22,10 +22,12 @@ FutexApi futex_api_of(std::string_view name) {
 
 // Whether a call can put packets on the loopback device.
 bool can_send(std::string_view name) {
-  constexpr std::array<std::string_view, 8> kOthers{
-      "connect", "close", "shutdown", "splice", "socketcall", "io_uring_enter", "exit", "exit_group"};
+  constexpr std::array<std::string_view, 8> kOthers{"connect", "close",      "shutdown",
+                                                    "splice",  "socketcall", "io_uring_enter",
+                                                    "exit",    "exit_group"};
   return name.starts_with("send") || name.starts_with("write") || name.starts_with("recv") ||
-         name.starts_with("read") || std::find(kOthers.begin(), kOthers.end(), name) != kOthers.end();
+         name.starts_with("read") ||
+         std::find(kOthers.begin(), kOthers.end(), name) != kOthers.end();
 }
 
 }  // namespace
@@ -40,7 +42,8 @@ const CallTracker::Kind& CallTracker::kind_of(SyscallAbi abi, std::int32_t numbe
   Kind& kind = kinds_[std::int64_t{number} * 256 + static_cast<int>(abi)];
   if (kind.id != CallNameId{}) return kind;
   const std::string name = name_of(Syscall{abi, number});
-  const auto [entry, is_new] = name_ids_.try_emplace(name, static_cast<CallNameId>(name_ids_.size() + 1));
+  const auto [entry, is_new] =
+      name_ids_.try_emplace(name, static_cast<CallNameId>(name_ids_.size() + 1));
   if (is_new) rows_.call_names.push_back({entry->second, name});
   kind = {entry->second, futex_api_of(name), can_send(name), name.starts_with("exit"),
           name == "restart_syscall"};

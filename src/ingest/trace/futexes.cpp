@@ -51,7 +51,8 @@ void FutexMatcher::entered(TracedThread& thread) {
   enlist(thread);
 }
 
-void FutexMatcher::match(TracedThread* waker, TracedThread& woken, Nanos ts, FutexCall::Futex futex) {
+void FutexMatcher::match(TracedThread* waker, TracedThread& woken, Nanos ts,
+                         FutexCall::Futex futex) {
   woken.wake = {.parent = waker != nullptr ? waker->last_wake : WakeId{},
                 .ts = ts,
                 .address = futex.address,
@@ -97,9 +98,11 @@ void FutexMatcher::wait_left(TracedThread& waiter) {
   // A time-out or signal woke it, and a wake call took it off the queue before it ran: that needs
   // no wake-up. The one wake call that is still under way on the futex must be the one.
   const auto callers = callers_.find(waiter.futex.first.lock);
-  if (call.returned && !failed && !waiter.wake && call.off_cpu_ns > 0 && callers != callers_.end()) {
+  if (call.returned && !failed && !waiter.wake && call.off_cpu_ns > 0 &&
+      callers != callers_.end()) {
     Callers wakers = callers->second;
-    std::erase_if(wakers, [&](auto* caller) { return !futex_in_common(caller->futex, waiter.futex); });
+    std::erase_if(wakers,
+                  [&](auto* caller) { return !futex_in_common(caller->futex, waiter.futex); });
     if (wakers.size() == 1) match(wakers[0], waiter, call.ts + call.dur, waiter.futex.first);
   }
   std::optional<FutexWakeRow> wake = std::exchange(waiter.wake, std::nullopt);

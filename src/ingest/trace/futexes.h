@@ -36,7 +36,7 @@ class FutexMatcher {
   void wait_left(TracedThread& waiter);
   void wake_left(TracedThread& waker);
   void enlist(TracedThread& thread);
- void delist(const TracedThread& thread);
+  void delist(const TracedThread& thread);
 
   TraceRows& rows_;
   std::unordered_map<LockId, Callers> callers_;

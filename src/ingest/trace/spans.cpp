@@ -62,7 +62,8 @@ void SpanTracker::migrate(TracedThread& thread, Nanos ts, Cpu cpu) {
   thread.cpu = cpu;
 }
 
-void SpanTracker::set_affinity(TracedThread& thread, Nanos ts, std::span<const std::uint64_t> mask) {
+void SpanTracker::set_affinity(TracedThread& thread, Nanos ts,
+                               std::span<const std::uint64_t> mask) {
   if (std::equal(mask.begin(), mask.end(), thread.affinity.begin(), thread.affinity.end())) return;
   thread.affinity.assign(mask.begin(), mask.end());
   AffinityRow& row = rows_.affinities.emplace_back(AffinityRow{ts, thread.id});

@@ -8,7 +8,8 @@
 
 namespace dwell {
 
-Tracer::Tracer(Threads& threads, Locks& locks, StackBuilder& stacks, Chunk& chunk, LossLedger& losses)
+Tracer::Tracer(Threads& threads, Locks& locks, StackBuilder& stacks, Chunk& chunk,
+               LossLedger& losses)
     : threads_(threads),
       stacks_(stacks),
       chunk_(chunk),

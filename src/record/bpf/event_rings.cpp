@@ -7,6 +7,8 @@
 #include <cstring>
 #include <functional>
 
+#include "record/devices.h"
+
 namespace dwell::bpf {
 namespace {
 
@@ -121,7 +123,11 @@ void EventRings::pass_on(const dw_event& event, unsigned cpu) {
           static_cast<Nanos>(event.ts - event.data[0]),
           event.small == DW_IRQ_SOFT ? trace::InterruptKind::soft : trace::InterruptKind::hard,
           interrupt_name(event)});
-    case DW_EVENT_BLOCK: return send(block_request(event));
+    case DW_EVENT_BLOCK: {
+      const trace::BlockRequest request = block_request(event);
+      if (disks_.insert(request.device).second) report_disk(request.device, sink_);
+      return send(request);
+    }
     default: return send(trace::Gap{});
   }
 }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <unordered_set>
 #include <vector>
 
 #include "model/trace_events.h"
@@ -32,6 +33,7 @@ class EventRings {
   trace::Sink& sink_;
   std::vector<std::uint64_t> read_;
   std::vector<std::pair<Nanos, unsigned>> heap_;
+  std::unordered_set<std::uint64_t> disks_;
 };
 
 }  // namespace dwell::bpf

@@ -58,7 +58,6 @@ int on_switch(__u64* arguments) {
   if (!leaving && !coming && !(settings.trace_bits && (!prev->pid || !next->pid))) return 0;
   const __u64 now = bpf_ktime_get_ns();
   if (is_tracing(now)) {
-    struct cpu* cpu = this_cpu();
     const bool stays = leaving && !is_leaving_for_good(prev);
     if (stays) trace_affinity(cpu, prev, leaving, now);
     trace_switch(cpu, now, traced_tid(prev, leaving),
@@ -83,7 +82,10 @@ int on_switch_in_cgroup(__u64* arguments) {
 static __always_inline void notice_unreported_switch(struct cpu* cpu, struct task_struct* task) {
   cpu->switched_to = task->pid;
   struct thread* thread = thread_of(task);
-  if (thread && thread->state != DW_RUNNING) switch_in(cpu, task, thread, bpf_ktime_get_ns());
+  if (!thread || thread->state == DW_RUNNING) return;
+  const __u64 now = bpf_ktime_get_ns();
+  if (is_tracing(now)) trace_occupant(cpu, now, (__s32)thread->tid);
+  switch_in(cpu, task, thread, now);
 }
 
 static __always_inline void resumed(void* context) {
@@ -162,7 +164,7 @@ int on_tick(void* context) {
 
   struct task_struct* task = bpf_get_current_task_btf();
   struct thread* thread = task->pid ? thread_of(task) : NULL;
-  if (!cpu->announced && is_tracing(now)) trace_occupant(cpu, now, traced_tid(task, thread));
+  if (is_tracing(now)) trace_occupant(cpu, now, traced_tid(task, thread));
   if (!thread || thread->state != DW_RUNNING || has_ended(now)) return 0;
   // A late tick, as when a hypervisor held the CPU, stands for all that the thread ran meanwhile.
   const __u64 run = elapsed(thread->since, now);

@@ -67,7 +67,8 @@ struct cpu {
   bool stack_wanted;  // Of the thread that is being switched in.
 
   // For a trace.
-  bool announced;  // Who has this CPU is known.
+  bool announced;  // The trace has told who has this CPU:
+  __s32 occupant;
   bool lost_events;
   __u64 events;
   struct handler hard;

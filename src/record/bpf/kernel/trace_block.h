@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: MIT OR GPL-2.0-only
-// Block requests in a trace. Those of other tasks are kept too, without a name or a sector: the
-// kernel's own threads write the target's data, and a disk's queue is everyone's.
+// Block requests in a trace. Besides the target's, two kinds concern it and are kept without a name
+// or a sector: those of the kernel's own threads, which write its data back, and any on a disk that
+// it has used, whose queue it shares.
 #pragma once
 
 #include "record/bpf/kernel/events.h"
@@ -10,6 +11,7 @@ struct submission {
   __u64 dispatched;
   __s32 tid;
   __u32 bytes;
+  bool by_kernel;
 };
 
 // By the address of a bio until it is dispatched, then by that of its request. A bio that is merged
@@ -20,12 +22,28 @@ struct {
   __type(value, struct submission);
 } submissions SEC(".maps");
 
+struct {
+  __uint(type, BPF_MAP_TYPE_HASH);
+  __uint(map_flags, BPF_F_NO_PREALLOC);
+  __uint(max_entries, 4096);
+  __type(key, __u64);
+  __type(value, bool);
+} used_disks SEC(".maps");
+
+static __always_inline bool concerns_target(const struct submission* submission, __u64 disk) {
+  const bool yes = true;
+  if (bpf_map_lookup_elem(&used_disks, &disk)) return true;
+  if (submission->tid > 0) bpf_map_update_elem(&used_disks, &disk, &yes, BPF_ANY);
+  return submission->tid > 0 || submission->by_kernel || shared.everyone;
+}
+
 SEC("?tp_btf/block_getrq")
 int on_block_request(__u64* arguments) {
   const __u64 bio = arguments[0];
   struct task_struct* task = bpf_get_current_task_btf();
   const struct submission submission = {.queued = bpf_ktime_get_ns(),
-                                        .tid = traced_tid(task, thread_of(task))};
+                                        .tid = traced_tid(task, thread_of(task)),
+                                        .by_kernel = task->flags & PF_KTHREAD};
   bpf_map_update_elem(&submissions, &bio, &submission, BPF_ANY);
   return 0;
 }
@@ -59,11 +77,13 @@ int on_block_completion(__u64* arguments) {
   if (!submission || (__u32)arguments[2] < request->__data_len) return 0;  // Only a part is done.
   const __u64 now = bpf_ktime_get_ns();
   const struct gendisk* disk = request->q->disk;
-  const struct draft draft = disk && is_tracing(now) ? begin_event(cpu, now) : (struct draft){};
+  const __u64 device = disk ? (__u64)disk->major << 32 | (__u32)disk->first_minor : 0;
+  const bool kept = device && is_tracing(now) && concerns_target(submission, device);
+  const struct draft draft = kept ? begin_event(cpu, now) : (struct draft){};
   if (draft.event) {
     draft.event->data[0] = submission->queued;
     draft.event->data[1] = submission->dispatched;
-    draft.event->data[2] = (__u64)disk->major << 32 | (__u32)disk->first_minor;
+    draft.event->data[2] = device;
     draft.event->data[3] = submission->bytes;
     finish_event(draft, DW_EVENT_BLOCK, submission->tid, request->cmd_flags & REQ_OP_MASK);
   }

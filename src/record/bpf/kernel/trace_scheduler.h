@@ -22,18 +22,24 @@ static __always_inline void trace_affinity(struct cpu* cpu, struct task_struct* 
 
 static __always_inline void trace_switch(struct cpu* cpu, __u64 now, __s32 prev, __u16 prev_state,
                                          __s32 next) {
-  if (cpu) cpu->announced = true;
+  cpu->announced = true;
+  cpu->occupant = next;
   send_event(cpu, now, DW_EVENT_SWITCH, prev, prev_state, next);
 }
 
-// A CPU that never switches would otherwise stay unknown.
+// For a CPU that has not switched yet, or whose last switch the kernel did not report.
 static __always_inline void trace_occupant(struct cpu* cpu, __u64 now, __s32 tid) {
-  trace_switch(cpu, now, tid, DW_NO_STATE, tid);
+  if (!cpu->announced) {
+    trace_switch(cpu, now, tid, DW_NO_STATE, tid);
+  } else if (cpu->occupant != tid) {
+    trace_switch(cpu, now, DW_OTHER_TID, DW_NO_STATE, tid);
+  }
 }
 
 static __always_inline void trace_found(struct task_struct* task, struct thread* thread) {
   struct cpu* cpu = this_cpu();
-  send_event(cpu, thread->born, DW_EVENT_FOUND, (__s32)thread->tid, thread->state,
+  // Later than its first totals, so that user space knows the thread by the time it reads this.
+  send_event(cpu, bpf_ktime_get_ns(), DW_EVENT_FOUND, (__s32)thread->tid, thread->state,
              task->thread_info.cpu);
   trace_affinity(cpu, task, thread, thread->born);
 }

@@ -1,0 +1,86 @@
+#include "analysis/needs.h"
+
+#include <fmt/core.h>
+
+#include "base/error.h"
+#include "base/shell.h"
+#include "base/text.h"
+
+namespace dwell {
+namespace {
+
+// From the words that `meta` has for the target.
+std::string target_arguments(std::string_view target) {
+  constexpr std::string_view kCgroup = "cgroup /";
+  constexpr std::string_view kPid = " (pid ";
+  if (target.empty()) return "-- COMMAND";
+  if (target == "the whole machine") return "-a";
+  if (target.starts_with(kCgroup)) {
+    return "--cgroup " + shell_word(target.substr(kCgroup.size() - 1));
+  }
+  // A command's brackets are quoted, so it never ends in one.
+  if (!target.ends_with(')')) return "-- " + std::string(target);
+  std::string pids;
+  for (std::size_t at = 0; (at = target.find(kPid)) != std::string_view::npos;) {
+    target.remove_prefix(at + kPid.size());
+    if (const auto pid = parse_integer<int>(target.substr(0, target.find(')')))) {
+      pids += (pids.empty() ? "" : ",") + std::to_string(*pid);
+    }
+  }
+  return "-p " + (pids.empty() ? "PID" : pids);
+}
+
+}  // namespace
+
+bool is_trace(const Recording& recording) { return recording.meta("trace_events").has_value(); }
+
+bool has_wakers(const Recording& recording) {
+  const std::optional<std::string> backend = recording.meta("backend");
+  return backend != "perf" && backend != "proc";
+}
+
+bool has_tracepoint(const Recording& recording, std::string_view tracepoint) {
+  return recording
+             .query("SELECT 1 FROM event_rows WHERE subsystem || ':' || name = $1 LIMIT 1",
+                    {std::string(tracepoint)})
+             .rows() > 0;
+}
+
+void need_trace(const Recording& recording, std::string_view who, std::string_view events) {
+  if (is_trace(recording)) return;
+  throw Error(fmt::format("{} needs {}, and {} was recorded without --trace", who, events,
+                          recording.path()),
+              record_command_with(recording, "--trace"));
+}
+
+void need_wakers(const Recording& recording, std::string_view who) {
+  if (has_wakers(recording)) return;
+  throw Error(fmt::format("{} needs wake-ups, and {} was recorded by the {} backend, which cannot "
+                          "see them",
+                          who, recording.path(), recording.meta("backend").value_or("")),
+              record_command_with(recording, "--backend bpf"));
+}
+
+void need_tracepoint(const Recording& recording, std::string_view who,
+                     std::string_view tracepoint) {
+  if (has_tracepoint(recording, tracepoint)) return;
+  // The new recording should keep the tracepoints of this one.
+  const Result held =
+      recording.query("SELECT DISTINCT subsystem || ':' || name FROM event_rows ORDER BY 1");
+  std::string flags = is_trace(recording) ? "--trace " : "";
+  std::string names;
+  for (std::size_t row = 0; row < held.rows(); ++row) {
+    flags += "-e " + shell_word(held.text(row, 0)) + " ";
+    names.append(row == 0 ? "; it has " : ", ").append(held.text(row, 0));
+  }
+  throw Error(fmt::format("{} needs the tracepoint {}, and {} has no hit of it{}", who, tracepoint,
+                          recording.path(), names),
+              record_command_with(recording, flags + "-e " + shell_word(tracepoint)));
+}
+
+std::string record_command_with(const Recording& recording, std::string_view flags) {
+  return fmt::format("sudo dwell record {} {}", flags,
+                     printable(target_arguments(recording.meta("target").value_or(""))));
+}
+
+}  // namespace dwell

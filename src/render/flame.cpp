@@ -6,8 +6,8 @@
 #include <array>
 
 #include "base/embedded.h"
-#include "base/text.h"
 #include "render/numbers.h"
+#include "render/xml.h"
 
 DWELL_EMBEDDED(flame_css)
 DWELL_EMBEDDED(flame_js)
@@ -34,26 +34,6 @@ std::string_view colour_of(State state) {
 std::string_view class_of(FrameKind kind) {
   if (kind == FrameKind::own) return " own";
   return kind == FrameKind::kernel || kind == FrameKind::glue ? " kernel" : "";
-}
-
-// For an element's content. No text of the recording's goes into an attribute or the script.
-std::string xml_text(std::string_view raw_text) {
-  const std::string text = printable(raw_text);
-  std::string result;
-  for (std::string_view rest = text; !rest.empty(); rest.remove_prefix(1)) {
-    if (rest.starts_with("\xef\xbf\xbe") || rest.starts_with("\xef\xbf\xbf")) {
-      result += "\ufffd";  // These two are valid UTF-8, but XML forbids them.
-      rest.remove_prefix(2);
-      continue;
-    }
-    switch (rest.front()) {
-      case '&': result += "&amp;"; break;
-      case '<': result += "&lt;"; break;
-      case '>': result += "&gt;"; break;
-      default: result += rest.front();
-    }
-  }
-  return result;
 }
 
 std::string tooltip(const std::string& name, const TreeNode& node, Nanos whole, bool inverted) {

@@ -97,6 +97,7 @@ class BpfRecorder final : public Recorder {
       program_.wait(kMillisecond);
       read_until(kNever);
     }
+    if (events_) events_->finish(end);
     report_counters();
     return end;
   }

@@ -92,6 +92,12 @@ void EventRings::catch_up(Nanos ts) {
   }
 }
 
+void EventRings::finish(Nanos end) {
+  for (unsigned cpu = 0; cpu < memory_.cpus; ++cpu) {
+    if (memory_.tails[cpu].overflowed != 0) sink_.on(trace::Event{end, cpu, trace::Gap{}});
+  }
+}
+
 void EventRings::pass_on(const dw_event& event, unsigned cpu) {
   const auto send = [&](const auto& body) {
     sink_.on(trace::Event{static_cast<Nanos>(event.ts), cpu, body});

@@ -23,6 +23,8 @@ class EventRings {
 
   // Passes on the events up to `ts`, which must have come.
   void catch_up(Nanos ts);
+  // Once nothing more is written: a ring that ended full had no room to tell of its gap.
+  void finish(Nanos end);
 
  private:
   // The CPU's next event, if it is ready and no later than `ts`.

@@ -36,8 +36,9 @@ struct dw_event {
   __u64 data[DW_EVENT_WORDS];
 };
 
-// How far user space has read one CPU's ring, in a cache line of its own.
+// Of one CPU's ring, in a cache line of its own.
 struct dw_tail {
-  __u64 events;
-  __u64 padding[7];
+  __u64 events;      // How many user space has read.
+  __u64 overflowed;  // Events have been lost since the last one that was written.
+  __u64 padding[6];
 };

@@ -52,17 +52,17 @@ static __always_inline void finish_event(struct draft draft, enum dw_event_type 
 static __always_inline struct draft begin_event(struct cpu* cpu, __u64 ts) {
   enum { FOR_INTERRUPTS = 16 };
   const __u32 number = bpf_get_smp_processor_id();
-  const struct dw_tail* tail = bpf_map_lookup_elem(&event_tails, &number);
+  struct dw_tail* tail = bpf_map_lookup_elem(&event_tails, &number);
   if (!cpu || !tail) return (struct draft){};
   // After a loss the ring must half empty, so that one long gap takes the place of many short ones.
-  const __u64 room = (1ULL << (settings.trace_bits - cpu->lost_events)) - FOR_INTERRUPTS;
+  const __u64 room = (1ULL << (settings.trace_bits - (tail->overflowed & 1))) - FOR_INTERRUPTS;
   if (cpu->events - tail->events >= room) {
-    cpu->lost_events = true;
+    tail->overflowed = true;
     count_loss(DW_LOSS_TRACE_FULL);
     return (struct draft){};
   }
-  if (cpu->lost_events) {
-    cpu->lost_events = false;
+  if (tail->overflowed) {
+    tail->overflowed = false;
     cpu->announced = false;
     const struct draft gap = take_slot(cpu, number, ts);
     if (gap.event) finish_event(gap, DW_EVENT_GAP, 0, 0);

@@ -69,7 +69,6 @@ struct cpu {
   // For a trace.
   bool announced;  // The trace has told who has this CPU:
   __s32 occupant;
-  bool lost_events;
   __u64 events;
   struct handler hard;
   struct handler soft;

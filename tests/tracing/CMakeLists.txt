@@ -1,0 +1,1 @@
+dwell_test(tracing_test LIVE USES test_live)

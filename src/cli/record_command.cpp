@@ -2,6 +2,7 @@
 #include "cli/command.h"
 #include "cli/config.h"
 #include "cli/record_session.h"
+#include "cli/tracepoint_option.h"
 
 namespace dwell {
 namespace {
@@ -59,6 +60,8 @@ int run(const Arguments& arguments) {
     throw UsageError("--duration: a recording of no length would be empty",
                      "-d 10s, or leave it out to record until Ctrl-C or the target's exit");
   }
+  options.tracepoints = tracepoints_of(arguments);
+  if (!options.tracepoints.empty()) options.pipeline.queue_bytes = kTraceQueueBytes;
   LiveTarget target = target_of(arguments);
   return record_session(target, options);
 }
@@ -80,6 +83,7 @@ Command record_command() {
       {"--min-wait", "DURATION", "Take no stacks of shorter waits; their total is [short waits]"},
       {"--keep-over", "DURATION", "Keep every wait this long, however far the period has widened"},
       {"--trace", "", "Also keep every switch, wake-up, system call, interrupt and block request"},
+      tracepoint_option(),
       {"--stack-budget", "N", "Stacks a second, beyond which the period widens (10000)"},
       {"--backend",
        "NAME",

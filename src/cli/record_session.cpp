@@ -12,7 +12,7 @@
 #include "base/text.h"
 #include "os/machine.h"
 #include "os/stop_signals.h"
-#include "record/backends.h"
+#include "record/tracepoints/recorder.h"
 
 namespace dwell {
 namespace {
@@ -118,7 +118,8 @@ int record_session(LiveTarget& target, const SessionOptions& options) {
   if (command != nullptr) std::signal(SIGQUIT, SIG_IGN);
 
   Pipeline pipeline(options.pipeline);
-  ChosenBackend chosen = choose_backend(options.backend, options.record, pipeline.sink());
+  ChosenBackend chosen =
+      choose_backend_with(options.tracepoints, options.backend, options.record, pipeline.sink());
   describe(pipeline.sink(), target, *chosen.backend, options.record);
   chosen.recorder->start(target.target());
   const Nanos start = monotonic_now();

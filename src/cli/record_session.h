@@ -7,6 +7,7 @@
 #include "ingest/pipeline.h"
 #include "record/live_target.h"
 #include "record/recorder.h"
+#include "record/tracepoints/tracepoint.h"
 
 namespace dwell {
 
@@ -15,6 +16,7 @@ struct SessionOptions {
   std::optional<Nanos> duration;
   RecordOptions record;
   PipelineOptions pipeline;
+  std::vector<Tracepoint> tracepoints;
 };
 
 // Returns the exit status, which for a command is the command's. Throws Error.

@@ -61,7 +61,7 @@ CpuSample read_sample(ByteCursor& cursor, const Layout& layout, Record& record) 
   if (has(PERF_SAMPLE_CALLCHAIN)) {
     sample.callchain = cursor.take(8 * std::min<uint64_t>(cursor.read<uint64_t>(), UINT32_MAX));
   }
-  if (has(PERF_SAMPLE_RAW)) cursor.take(cursor.read<uint32_t>());
+  if (has(PERF_SAMPLE_RAW)) sample.raw = cursor.take(cursor.read<uint32_t>());
   if (has(PERF_SAMPLE_REGS_USER)) sample.registers = read_registers(cursor, layout.user_registers);
   if (has(PERF_SAMPLE_STACK_USER)) {
     const Bytes reserved = cursor.take(cursor.read<uint64_t>());

@@ -52,6 +52,7 @@ struct CpuSample {
   Bytes callchain;      // 64-bit entries, context markers among them.
   Registers registers;  // Empty unless the task is a 64-bit one.
   Bytes stack;          // The part that the kernel could copy.
+  Bytes raw;            // A tracepoint's fields.
 };
 
 // The kernel paused sampling because it took too long.

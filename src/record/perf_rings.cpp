@@ -28,6 +28,15 @@ perf_event_attr without_inheritance(perf_event_attr attr) {
   return attr;
 }
 
+// An event has no ring yet, so nothing is recorded before its filter is in place.
+Fd open_filtered(const perf_event_attr& attr, const std::string& filter, int pid, int cpu,
+                 unsigned long flags) {
+  Fd event = open_perf_event(attr, pid, cpu, flags);
+  if (!event || filter.empty()) return event;
+  return ioctl(event.get(), PERF_EVENT_IOC_SET_FILTER, filter.c_str()) == 0 ? std::move(event)
+                                                                            : Fd();
+}
+
 }  // namespace
 
 Fd open_perf_event(const perf_event_attr& attr, int pid, int cpu, unsigned long flags) {
@@ -61,6 +70,11 @@ PerfRings::PerfRings(const perf_event_attr& attr, std::size_t ring_bytes)
   for (const int cpu : online_cpus()) rings_.push_back({.cpu = cpu});
 }
 
+void PerfRings::use(const perf_event_attr& attr, std::string filter) {
+  attr_ = attr;
+  filter_ = std::move(filter);
+}
+
 int PerfRings::follow_thread(Tid tid) { return follow(attr_, raw(tid), 0); }
 int PerfRings::follow_machine() { return follow(without_inheritance(attr_), -1, 0); }
 
@@ -71,7 +85,7 @@ int PerfRings::follow_cgroup(const std::string& folder) {
 
 int PerfRings::follow(const perf_event_attr& attr, int pid, unsigned long flags) {
   for (Ring& ring : rings_) {
-    Fd event = open_perf_event(attr, pid, ring.cpu, flags);
+    Fd event = open_filtered(attr, filter_, pid, ring.cpu, flags);
     if (!event || !connect(ring, event.get())) return errno;
     events_.push_back(std::move(event));
   }
@@ -131,6 +145,17 @@ Nanos PerfRings::drain(const std::function<void(const perf::Record&)>& receive) 
         .store(ring.read_to, std::memory_order_release);
   }
   return horizon;
+}
+
+std::uint64_t PerfRings::lost() const {
+  std::uint64_t total = 0;
+  for (const Fd& event : events_) {
+    struct {
+      std::uint64_t count, lost;
+    } values{};
+    if (read(event.get(), &values, sizeof values) == sizeof values) total += values.lost;
+  }
+  return total;
 }
 
 std::vector<int> PerfRings::descriptors() const {

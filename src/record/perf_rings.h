@@ -28,6 +28,10 @@ class PerfRings {
   // `ring_bytes` is a power of two. A ring is made smaller if the kernel will not lock that much.
   PerfRings(const perf_event_attr& attr, std::size_t ring_bytes);
 
+  // From now on, follow this event instead; the rings are shared, so it must have the same layout.
+  // `filter` is a condition on a tracepoint's fields, which the kernel applies.
+  void use(const perf_event_attr& attr, std::string filter);
+
   // These return 0, or the errno of the refusal: ESRCH for a thread that has gone.
   int follow_thread(Tid tid);
   int follow_cgroup(const std::string& folder);
@@ -40,6 +44,9 @@ class PerfRings {
   // If the last drain found a ring too full even for a small record: since when. A Lost record
   // does not say that, since a large sample is lost long before anything else is.
   std::optional<Nanos> full_since() const { return full_since_; }
+
+  // The records that found no room so far, if the events' read_format is PERF_FORMAT_LOST.
+  std::uint64_t lost() const;
 
   // One for each ring, readable once the ring is half full. POLLHUP only means that the first
   // thread that was followed has gone.
@@ -59,6 +66,7 @@ class PerfRings {
   void collect(Ring& ring, Nanos horizon);
 
   perf_event_attr attr_;
+  std::string filter_;
   std::size_t ring_bytes_;
   std::vector<Fd> events_;
   std::vector<Ring> rings_;

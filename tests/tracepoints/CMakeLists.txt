@@ -1,0 +1,1 @@
+dwell_test(tracepoints_test LIVE USES record test_live)

@@ -32,7 +32,8 @@ std::string target_arguments(std::string_view target) {
 
 }  // namespace
 
-bool is_trace(const Recording& recording) { return recording.meta("trace_events").has_value(); }
+// `trace_events` also counts the hits of -e, which comes without --trace too.
+bool is_trace(const Recording& recording) { return recording.meta("cpus").has_value(); }
 
 bool has_wakers(const Recording& recording) {
   const std::optional<std::string> backend = recording.meta("backend");

@@ -39,8 +39,8 @@ def under_perf(bench: Bench) -> Run:
     data = bench.folder / "perf.data"
     data.unlink(missing_ok=True)
     outcome = bench.run([*private, "perf", "record", "--event", ",".join(EVENTS), "--mmap-pages",
-                         "32M", "--no-buildid", "--no-buildid-cache", "--no-bpf-event", "--",
-                         *PINGPONG])
+                         "32M", "--no-buildid", "--no-buildid-cache", "--no-bpf-event",
+                         "--output", data, "--", *PINGPONG])
     stats = bench.run([*private, "perf", "report", "--stats"]).output
 
     def count(kind: str) -> int:

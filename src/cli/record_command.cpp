@@ -18,6 +18,10 @@ RecordOptions record_options(const Arguments& arguments, const CallGraphSettings
       arguments.integer("--stack-budget", 10, 10'000'000).value_or(options.stack_budget));
   options.min_wait = arguments.duration("--min-wait").value_or(0);
   options.keep_over = arguments.duration("--keep-over").value_or(0);
+  if (options.keep_over > 0 && options.keep_over < options.min_wait) {
+    throw UsageError("--keep-over would keep waits that --min-wait drops",
+                     "make --keep-over at least as long as --min-wait");
+  }
   options.trace = arguments.has("--trace");
   options.stack_bytes = call_graph.dump_size;
   if (arguments.has("--stop") && arguments.has("--no-stop")) {

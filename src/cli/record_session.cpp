@@ -86,7 +86,10 @@ void summarise(const std::string& path, Nanos duration, const PipelineTotals& to
     warn(fmt::format("{}: {}", loss.cause, loss.count), loss.remedy);
   }
   struct stat file {};
-  stat(path.c_str(), &file);
+  if (stat(path.c_str(), &file) != 0) {
+    throw Error(path + " was removed while it was being recorded",
+                "-o FILE, in a folder that the command leaves alone");
+  }
   say(fmt::format("wrote {} ({}): {}, {}; next: dwell report{}", path, format_bytes(file.st_size),
                   format_duration(duration), counts(totals),
                   path == "recording.dwell" ? "" : " " + path));
@@ -94,10 +97,15 @@ void summarise(const std::string& path, Nanos duration, const PipelineTotals& to
 
 // Like sudo, dwell passes on a signal that was sent to it alone; the terminal's reach the command
 // by themselves.
-int await_command(const Child& command, std::optional<StopRequest> request) {
+void pass_on(std::optional<StopRequest> request, const Child& command) {
+  if (request && !request->from_terminal) command.signal(request->signal);
+}
+
+int await_command(const Child& command) {
+  let_stop_signals_kill(std::nullopt);
   const Nanos start = monotonic_now();
-  for (bool told = false; !command.has_exited(); request = take_stop_request()) {
-    if (request && !request->from_terminal) command.signal(request->signal);
+  for (bool told = false; !command.has_exited();) {
+    pass_on(take_stop_request(), command);
     if (!told && monotonic_now() - start > kSecond / 2) {
       say(fmt::format("waiting for the command (pid {}) to exit", raw(command.pid())));
       told = true;
@@ -126,23 +134,27 @@ int record_session(LiveTarget& target, const SessionOptions& options) {
   if (command != nullptr) command->release();
   announce(target, chosen, options);
 
-  std::optional<StopRequest> request;
   try {
-    request = follow(target, *chosen.recorder, pipeline, options.duration);
+    const std::optional<StopRequest> request =
+        follow(target, *chosen.recorder, pipeline, options.duration);
     const Nanos end = chosen.recorder->stop();
+    if (command != nullptr) pass_on(request, *command);
+    // Naming can wait long for a download. A signal that merely comes twice must not cost the end.
+    let_stop_signals_kill(2 * kSecond);
     show_progress("dwell: naming frames");
     pipeline.finish(end);
+
     summarise(options.pipeline.output, end - start, pipeline.totals());
   } catch (const Error& error) {
     if (command == nullptr) throw;
     // The command keeps its terminal and runs to its end, whatever became of the recording.
     say(error.what(), error.remedy());
     chosen.recorder.reset();
-    await_command(*command, request);
+    await_command(*command);
     return 1;
   }
   chosen.recorder.reset();
-  return command != nullptr ? await_command(*command, request) : 0;
+  return command != nullptr ? await_command(*command) : 0;
 }
 
 }  // namespace dwell

@@ -162,7 +162,8 @@ void Collector::on(const Wait& event) {
 
   wait.stack = chunk_.add(stack);
   if (event.syscall) row.syscall = syscall_name(*event.syscall);
-  if (event.syscall && is_futex_call(*event.syscall)) {
+  // A thread that is preempted as it releases a lock does not wait for that lock.
+  if (event.syscall && is_futex_call(*event.syscall) && row.state == State::sleeping) {
     row.lock = locks_.identify(thread->row.pid, ProcessAddress{event.syscall->first_argument},
                                *start_ + row.ts, chunk_.locks);
   }

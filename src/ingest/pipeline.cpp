@@ -41,8 +41,8 @@ void Pipeline::tick() {
   if (!collector.begun()) return;
 
   const Nanos now = monotonic_now();
-  if (!impl_->last_round) impl_->last_round = now;
-  const bool due = now - *impl_->last_round >= kCommitInterval;
+  // The first commit comes at once: it claims the name, and moves the file out of its draft folder.
+  const bool due = !impl_->last_round || now - *impl_->last_round >= kCommitInterval;
   if (due) {
     impl_->last_round = now;
     collector.forget_the_past();

@@ -1,5 +1,7 @@
 #include "os/stop_signals.h"
 
+#include <unistd.h>
+
 #include <atomic>
 #include <csignal>
 #include <cstdlib>
@@ -9,8 +11,17 @@ namespace {
 
 std::atomic<int> pending{0};  // The signal's number, negated if it came from the terminal.
 
+std::atomic<Nanos> fatal_from{0};
+
 void note(int number, siginfo_t* info, void* /*context*/) {
-  pending = info->si_code == SI_KERNEL ? -number : number;
+  if (const Nanos from = fatal_from; from != 0 && monotonic_now() > from) {
+    std::signal(number, SIG_DFL);
+    std::raise(number);
+  }
+  // A hang-up goes to the session's leader alone.
+  const bool to_whole_job =
+      info->si_code == SI_KERNEL && (number != SIGHUP || getsid(0) != getpid());
+  pending = to_whole_job ? -number : number;
 }
 
 }  // namespace
@@ -24,6 +35,10 @@ void catch_stop_signals() {
   struct sigaction inherited {};
   sigaction(SIGHUP, nullptr, &inherited);
   if (inherited.sa_handler != SIG_IGN) sigaction(SIGHUP, &action, nullptr);  // Respects nohup.
+}
+
+void let_stop_signals_kill(std::optional<Nanos> after) {
+  fatal_from = after ? monotonic_now() + *after : 0;
 }
 
 std::optional<StopRequest> take_stop_request() {

@@ -3,6 +3,8 @@
 
 #include <optional>
 
+#include "base/time.h"
+
 namespace dwell {
 
 struct StopRequest {
@@ -12,6 +14,9 @@ struct StopRequest {
 };
 
 void catch_stop_signals();
+
+// From `after` on they end the program, for work that looks at no request. Unset, they do not.
+void let_stop_signals_kill(std::optional<Nanos> after);
 
 // The latest request since the last call.
 std::optional<StopRequest> take_stop_request();

@@ -32,7 +32,8 @@ class BpfSuite : public testing::Test {
 // they can come anywhere.
 inline Words of_waits(const Profile& profile, const std::string& column,
                       const std::string& function) {
-  return profile.column("SELECT DISTINCT " + column + " FROM waits WHERE state <> 'runnable' AND " +
+  return profile.column("SELECT DISTINCT " + column +
+                        " FROM waits WHERE state NOT IN ('runnable', 'throttled') AND " +
                         under({function}) + " ORDER BY 1");
 }
 

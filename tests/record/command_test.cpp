@@ -63,6 +63,25 @@ TEST_F(Streams, ProgressIsShownOnATerminalOnly) {
   EXPECT_EQ(piped.outcome().err.find_first_of("\r\x1b"), std::string::npos) << piped.outcome();
 }
 
+TEST_F(Streams, AHangUpReachesTheCommandWhenDwellLeadsTheSession) {
+  if (!on_path("setsid")) GTEST_SKIP() << "setsid is not installed";
+  Fd terminal(posix_openpt(O_RDWR | O_NOCTTY | O_CLOEXEC));
+  if (!terminal || unlockpt(terminal.get()) != 0) GTEST_SKIP() << "there are no pseudo-terminals";
+  const auto recorder = live.start(
+      Words{"sh", "-c", R"(exec setsid --wait --ctty "$@" <"$0")", ptsname(terminal.get())} +
+      live.recorder({"--", "sleep", "100"}));
+  await_output(*recorder, "dwell: recording");
+  terminal = Fd();
+  EXPECT_EQ(recorder->wait().status, 128 + SIGHUP);
+}
+
+TEST_F(File, ThatTheCommandRemovesIsMissedWithARemedy) {
+  const Outcome outcome = live.run(live.recorder(
+      {"--", "sh", "-c", R"(until rm "$0" 2>/dev/null; do sleep 0.1; done)", live.file()}));
+  EXPECT_EQ(outcome.status, 1);
+  EXPECT_THAT(outcome.err, HasSubstr("was removed while it was being recorded"));
+}
+
 TEST_F(File, SaysWhenAndHowItWasRecorded) {
   const Nanos monotonic = monotonic_now();
   const Nanos realtime = realtime_now();

@@ -29,6 +29,18 @@ Words of_stacks(const Profile& profile, const std::string& column, const std::st
 constexpr const char* kWhole =
     "complete AND frames[1] = '_start' AND list_contains(frames, 'main')";
 
+TEST_F(Waits, AWakeUpThatFoundTheThreadAwakeDoesNotMakeItsNextWaitRunnable) {
+  const auto target = live.start_ready(live.workload({"when_told", "near_miss"}));
+  const auto recorder = live.attach(*target, {"--keep-over", "1us"});
+  target->signal(SIGUSR1);
+  await_output(*target, "hanging");
+  ASSERT_TRUE(reaches_state(*target, 'S'));
+  const Profile profile = live.interrupt(*recorder);
+  EXPECT_THAT(profile.column("SELECT state || ' ' || runqueue_ns FROM waits WHERE NOT ended AND " +
+                             under({"hang_after_near_miss"})),
+              ElementsAre("sleeping 0"));
+}
+
 TEST_F(Waits, HaveAUserAndAKernelStackACallAndARunQueueTime) {
   const Profile profile = live.record(live.workload({"wakers"}));
 

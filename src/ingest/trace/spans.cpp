@@ -1,9 +1,12 @@
 #include "ingest/trace/spans.h"
 
 #include <algorithm>
+#include <utility>
 
 namespace dwell {
 namespace {
+
+constexpr Nanos kEarliestWakeup = 20 * kMicrosecond;
 
 bool is_queued(State state) { return state == State::runnable || state == State::throttled; }
 bool is_asleep(State state) { return state != State::running && !is_queued(state); }
@@ -29,8 +32,10 @@ void SpanTracker::run(TracedThread& thread, Nanos ts, Cpu cpu) {
     thread.left_cpu = thread.since;
   }
   // A wake-up that came just before its switch-out: it never slept.
-  if (thread.woken_early && is_asleep(thread.state)) thread.state = State::runnable;
-  thread.woken_early = false;
+  const std::optional<Nanos> early = std::exchange(thread.woken_early, std::nullopt);
+  if (early && thread.since - *early <= kEarliestWakeup && is_asleep(thread.state)) {
+    thread.state = State::runnable;
+  }
   change(thread, ts, State::running);
   thread.cpu = cpu;
   if (!thread.in_call) return;
@@ -46,7 +51,7 @@ void SpanTracker::leave_cpu(TracedThread& thread, Nanos ts, State state) {
 
 void SpanTracker::wake(TracedThread& thread, Nanos ts, const trace::Wakeup& wakeup,
                        const TracedThread* waker) {
-  if (thread.state == State::running) thread.woken_early = true;
+  if (thread.state == State::running) thread.woken_early = ts;
   if (!is_asleep(thread.state)) return;
   const bool slept = ts > thread.since;
   change(thread, ts, wakeup.throttled ? State::throttled : State::runnable);

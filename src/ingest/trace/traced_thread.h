@@ -20,7 +20,7 @@ struct TracedThread {
   Nanos since = 0;
   Cpu cpu = 0;
   Nanos left_cpu = 0;
-  bool woken_early = false;  // A wake-up came while it was still on the CPU.
+  std::optional<Nanos> woken_early;  // A wake-up came while it was still on the CPU.
   std::vector<std::uint64_t> affinity;
 
   // The system call that is open.

@@ -194,7 +194,7 @@ void Tracer::handle(const trace::Gap& /*event*/, Place& place) {
     if (thread.cpu != place.number) continue;
     calls_.abandon(thread, std::max(place.previous, thread.since), true);
     spans_.change(thread, place.previous, State::unknown);
-    thread.woken_early = false;
+    thread.woken_early.reset();
   }
 }
 

@@ -128,8 +128,8 @@ int on_waking(__u64* arguments) {
   struct thread* sleeper = thread_of(task);
   if (!sleeper) return 0;
   const __u64 now = bpf_ktime_get_ns();
-  if (has_ended(now)) return 0;
   sleeper->woken = now;
+  if (has_ended(now)) return 0;
   if (is_tracing(now)) trace_wakeup(task, sleeper, now);
   if (!is_asleep(sleeper->state)) return 0;
   note_runnable(task, sleeper);
@@ -258,7 +258,11 @@ int close_remaining(struct bpf_iter__task* context) {
   const unsigned long switches = task->nvcsw + task->nivcsw;
   struct thread* thread = thread_of(task);
   if (!thread || !claim_closing(thread)) return 0;
-  if (thread->state == DW_RUNNING) {
+  const bool sleeps = is_asleep(present_state(task));
+  if (sleeps && thread->woken <= thread->since) thread->woken = 0;  // That one did not end this.
+  if (thread->state == DW_RUNNING && sleeps) {
+    begin_run(task, thread, shared.end);  // Its switch-out was not reported.
+  } else if (thread->state == DW_RUNNING) {
     add_time(thread, DW_RUNNING, shared.end);
   } else if (end_wait(task, thread, shared.end)) {
     struct dw_stack* record = begin_stack(settings.cpus * DW_SLOTS_PER_CPU);

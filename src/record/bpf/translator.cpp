@@ -173,6 +173,8 @@ void Translator::on_wait(Bytes bytes, Thread& thread) {
             .syscall = syscall_of(record),
             .ended = (record.header.flags & DW_OPEN) == 0,
             .stack = stack_of(bytes)};
+  // A sleep cannot end without a wake-up, so the kernel did not report this one.
+  if (wait.ended && record.wait.runqueue == 0) wait.runqueue_ns.reset();
   const std::vector<std::byte> waker = std::exchange(thread.waker, {});
   if (!waker.empty() && view_as<dw_stack>(waker).wait.start == record.wait.start) {
     wait.waker = waker_of(waker);

@@ -5,6 +5,9 @@
 #include "record/bpf/kernel/maps.h"
 #include "record/bpf/kernel/sampling.h"
 
+// How long before the switch-out of its thread a wake-up can come.
+enum { DW_EARLY_WAKEUP_NS = 20000 };
+
 static __always_inline bool is_asleep(__u32 state) { return state >= DW_SLEEPING; }
 
 // The state of a task that is off the CPU, or leaving it. The tracepoint's own prev_state is not
@@ -102,6 +105,8 @@ static __always_inline void begin_wait(struct task_struct* task, struct thread* 
   const __u32 state = off_cpu_state(task, preempted);
   thread->ran = task->se.sum_exec_runtime;
   thread->fresh = false;
+  // An older one found the thread awake, and has nothing to do with this wait.
+  if (elapsed(thread->woken, thread->since) > DW_EARLY_WAKEUP_NS) thread->woken = 0;
   note_runnable(task, thread);
   barrier();  // A waker on another CPU that sees the new state must see the new `since` too.
   thread->state = state;

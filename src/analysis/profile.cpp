@@ -50,6 +50,12 @@ FrameId Profile::add_marker(std::string_view text) {
   return static_cast<FrameId>(frames_.size() - 1);
 }
 
+void Profile::replace_rows(std::vector<Row> rows) {
+  rows_ = std::move(rows);
+  total_ = idle_ = 0;
+  for (const Row& row : rows_) total_ += row.ns;
+}
+
 Profile::Ranges Profile::load_frames(const Recording& recording, Detail detail) {
   const Result result = recording.query(fmt::format(R"(
       SELECT location_id,

@@ -71,6 +71,10 @@ class Profile {
   // Stands for all idle time, where that is folded.
   NameId idle_name() const { return idle_name_; }
 
+  // For an analysis that makes stacks of its own, which must outlive their use. None is idle.
+  FrameId add_marker(std::string_view text);
+  void replace_rows(std::vector<Row> rows);
+
  private:
   struct Name {
     std::string text;
@@ -94,7 +98,6 @@ class Profile {
   };
 
   NameId intern(std::string_view text);
-  FrameId add_marker(std::string_view text);
   Ranges load_frames(const Recording& recording, Detail detail);
   void load_paths(const Recording& recording, const Ranges& locations);
   void load_threads(const Recording& recording);

@@ -6,6 +6,7 @@ DWELL_COMMAND(record)
 // Reading.
 DWELL_COMMAND(report)
 DWELL_COMMAND(flame)
+DWELL_COMMAND(why)
 DWELL_COMMAND(export)
 DWELL_COMMAND(sql)
 

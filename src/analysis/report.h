@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "analysis/call_tree.h"
+#include "analysis/findings.h"
 #include "analysis/overview.h"
 #include "analysis/places.h"
 
@@ -26,6 +27,7 @@ struct ReportOptions {
 struct Report {
   ReportOptions options;
   Overview overview;
+  std::vector<Finding> findings;  // From find_findings().
   Places places;
   std::size_t idle_threads = 0;
   Nanos truncated = 0;  // The time whose stacks do not reach their root.

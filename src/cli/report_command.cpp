@@ -19,6 +19,14 @@ ReportOptions::Shape shape_of(const CallGraphSettings& settings) {
   return ReportOptions::Shape::graph;
 }
 
+std::vector<GivenFilter> filters_to_pass_on(const Arguments& arguments) {
+  std::vector<GivenFilter> filters;
+  for (const char* option : {"--pid", "--tid", "--thread", "--from", "--to", "--intervals"}) {
+    for (const std::string& value : arguments.all(option)) filters.push_back({option, value});
+  }
+  return filters;
+}
+
 int run(const Arguments& arguments) {
   const CallGraphSettings settings = call_graph_settings(arguments);
   const Reading reading = open_reading(arguments);
@@ -32,7 +40,9 @@ int run(const Arguments& arguments) {
       .exact_totals = !reading.selection.clips_time(),
       .filters = reading.filters,
   };
-  const Report report = make_report(reading.recording, profile, options);
+  Report report = make_report(reading.recording, profile, options);
+  report.findings =
+      find_findings(reading.recording, reading.selection, filters_to_pass_on(arguments));
   if (arguments.text("--format") == "json") {
     write_stdout(report_json(profile, report));
     return 0;
@@ -51,7 +61,9 @@ Command report_command() {
       .name = "report",
       .summary = "Show where the wall time went",
       .description =
-          "The first screen gives the time by state and the heaviest running and waiting stacks, "
+          "The first screen opens with the findings, if there are any: what cost the most time, "
+          "and the command that digs in. Then come the time by state and the heaviest running and "
+          "waiting stacks, "
           "each under the innermost function of the program's own. Threads that merely wait for "
           "work are folded into one line. A call tree with self and total time follows.\n\n"
           "Times are summed over threads, and percentages are of all the selected time. On a "

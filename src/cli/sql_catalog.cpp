@@ -1,11 +1,13 @@
 #include "cli/sql_catalog.h"
 
+#include "analysis/findings.h"
 #include "analysis/selection.h"
 
 namespace dwell {
 
 std::vector<Definition> documented_relations() {
-  return definitions_in(std::string(views_sql()).append(schema_sql()).append(analysis_sql()));
+  return definitions_in(
+      std::string(views_sql()).append(schema_sql()).append(analysis_sql()).append(findings_sql()));
 }
 
 std::vector<ColumnDescription> columns_of(const Recording& recording, const Definition& relation) {

@@ -1,6 +1,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <cctype>
 #include <cmath>
 #include <utility>
 
@@ -14,6 +15,13 @@ namespace {
 constexpr std::size_t kScreenLines = 40;
 constexpr std::size_t kIndent = 18;  // The width of amount().
 constexpr std::size_t kMostCallers = 3;
+constexpr std::size_t kMostFindings = 3;
+constexpr std::size_t kLongestName = 60;  // In a sentence.
+
+// Also for a pipe, where nothing else would cut a template's name of many hundred characters.
+std::string brief_name(const Profile& profile, NameId name, std::size_t room = kLongestName) {
+  return shorten(abbreviate(profile.text(name), room), room);
+}
 
 std::string amount(Nanos ns, Nanos whole) {
   return fmt::format("{:>7} {:>8}  ", format_share(ns, whole), format_duration(ns));
@@ -69,6 +77,40 @@ void write_gaps(const Profile& profile, const Report& report, Page& page) {
   }
 }
 
+void write_finding(const Profile& profile, const Finding& finding, Page& page) {
+  std::string title = finding.name;
+  std::replace(title.begin(), title.end(), '_', ' ');
+  if (title.starts_with("cpu")) title.replace(0, 3, "CPU");
+  title[0] = static_cast<char>(std::toupper(title[0]));
+  if (finding.path_id) {
+    const NameId function = own_function(profile, profile.stack(*finding.path_id));
+    const std::size_t room = page.room(kIndent + title.size() + 4);
+    if (profile.kind(function) != FrameKind::marker) {
+      title += " in " + brief_name(profile, function, room);
+    }
+  }
+  page.line({{fmt::format("{:>16}  ", format_duration(finding.ns))}, {title, style::kStrong}});
+  page.paragraph(kIndent, finding.summary);
+  // Neither cut nor broken, or it could not be pasted.
+  Page endless(Terminal{});
+  endless.line({{std::string(kIndent, ' ') + finding.command}});
+  page.append(endless);
+}
+
+void write_findings(const Profile& profile, const Report& report, Page& page) {
+  const std::vector<Finding>& findings = report.findings;
+  if (findings.empty()) return;
+  page.line();
+  const std::string some =
+      findings.size() > kMostFindings
+          ? fmt::format("; {} more in --format json", findings.size() - kMostFindings)
+          : "";
+  page.line({{"Findings", style::kHeading}, {" (by thread time lost" + some + ")"}});
+  for (std::size_t i = 0; i < std::min(findings.size(), kMostFindings); ++i) {
+    write_finding(profile, findings[i], page);
+  }
+}
+
 void write_states(const Report& report, Page& page) {
   const StateTimes& states = report.overview.states;
   page.line();
@@ -87,7 +129,7 @@ void write_states(const Report& report, Page& page) {
 }
 
 std::string callee_text(const Profile& profile, const Place& place) {
-  return place.callee == NameId::none ? "" : " → " + profile.text(place.callee);
+  return place.callee == NameId::none ? "" : " → " + brief_name(profile, place.callee);
 }
 
 std::string threads_text(const Profile& profile, const Place& place) {
@@ -121,7 +163,8 @@ std::string waker_text(const Profile& profile, const WaitFacts& facts) {
             : waker == name_of(WakerKind::timer) ? "a timer"
                                                  : "the " + waker;
   }
-  if (facts.waker_function != NameId::none) waker += " in " + profile.text(facts.waker_function);
+  if (facts.waker_function != NameId::none)
+    waker += " in " + brief_name(profile, facts.waker_function);
   const bool always = facts.waker_share >= 0.95;
   return (always ? "" : fmt::format("{:.0f}% ", 100 * facts.waker_share)) + "ended by " + waker;
 }
@@ -134,7 +177,8 @@ void write_wait(const Profile& profile, const Place& place, Page& page) {
   if (place.waits) {
     const WaitFacts& facts = *place.waits;
     if (!facts.syscall.empty()) text += " in " + facts.syscall;
-    if (!facts.lock.empty()) text += " on " + facts.lock;
+    if (!facts.lock.empty())
+      text += " on " + shorten(abbreviate(facts.lock, kLongestName), kLongestName);
     if (facts.locks > 1) text += fmt::format(" and {} more", with_commas(facts.locks - 1));
     text += ": " + count_text(place);
     if (!facts.waker_kind.empty()) waker = waker_text(profile, facts);
@@ -163,16 +207,16 @@ void write_callers(const Profile& profile, const Place& place, Page& page) {
         place.callers.size() > 1 ? format_share(callers.ns, profile.total()) + " " : "";
     const std::size_t room = page.room(kIndent + share.size() + 2);
     page.line({{std::string(kIndent, ' ') + share + "← " +
-                join_within(names, " ← ", room, Last::if_it_fits)}});
+                shorten(join_within(names, " ← ", room, Last::if_it_fits), room)}});
   }
 }
 
 // In a narrow terminal the threads give way first, and then the line number.
 void write_headline(const Profile& profile, const Report& report, const Place& place, Page& page) {
   const std::size_t room = page.room(kIndent);
-  const std::string callee = abbreviate(callee_text(profile, place), room / 2);
+  const std::string callee = shorten(abbreviate(callee_text(profile, place), room / 2), room / 2);
   const std::string function =
-      abbreviate(profile.text(place.function), room - std::min(room, display_width(callee)));
+      brief_name(profile, place.function, room - std::min(room, display_width(callee)));
   std::string notes;
   const auto note = [&](const std::string& text) {
     if (page.fits(kIndent, function + callee + notes + "  " + text)) notes += "  " + text;
@@ -214,7 +258,7 @@ Page idle_line(const Profile& profile, const Report& report, const Page& like) {
   const char* separator = "";
   for (const Place& place : report.places.idle) {
     const std::string next =
-        printable(separator + profile.text(place.function) + callee_text(profile, place));
+        printable(separator + brief_name(profile, place.function) + callee_text(profile, place));
     const bool fits = *separator == '\0' || display_width(text + next) + 3 <= page.room(kIndent);
     text += fits ? next : ", …";
     if (!fits) break;
@@ -231,6 +275,7 @@ void write_first_screen(const Profile& profile, const Report& report, Page& page
   constexpr std::size_t kFewestLines = 16;
   write_origin(report, page);
   write_gaps(profile, report, page);
+  write_findings(profile, report, page);
   if (report.overview.states.total() > 0) write_states(report, page);
 
   const Page idle = idle_line(profile, report, page);

@@ -84,6 +84,18 @@ void write_places(JsonWriter& json, const Profile& profile, const std::vector<Pl
   json.end_array();
 }
 
+void write_findings(JsonWriter& json, const Profile& profile, const Report& report) {
+  json.key("findings").begin_array();
+  for (const Finding& finding : report.findings) {
+    const NameId function =
+        finding.path_id ? own_function(profile, profile.stack(*finding.path_id)) : NameId::none;
+    json.begin_object().field("name", finding.name).field("ns", finding.ns);
+    json.field("summary", finding.summary).field("function", or_null(profile.text(function)));
+    json.field("command", finding.command).end_object();
+  }
+  json.end_array();
+}
+
 void write_overview(JsonWriter& json, const Report& report) {
   const Overview& overview = report.overview;
   json.field("file", overview.path).key("meta").begin_object();
@@ -104,6 +116,7 @@ void write_overview(JsonWriter& json, const Report& report) {
 std::string report_json(const Profile& profile, const Report& report) {
   JsonWriter json;
   write_overview(json.begin_object(), report);
+  write_findings(json, profile, report);
   write_places(json.key("running"), profile, report.places.running);
   write_places(json.key("waiting"), profile, report.places.waiting);
   json.key("idle").begin_object().field("ns", profile.idle()).field("threads", report.idle_threads);

@@ -6,7 +6,7 @@
 
 namespace dwell {
 
-// About 40 lines: what was recorded, time by state, and the heaviest places.
+// About 40 lines: what was recorded, the findings, time by state, and the heaviest places.
 void write_first_screen(const Profile& profile, const Report& report, Page& page);
 
 // The call tree; for the flat shape, the functions and the stacks.

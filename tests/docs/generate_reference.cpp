@@ -3,6 +3,7 @@
 // Prints docs/commands.md or docs/sql.md. See scripts/generate-docs.
 #include <fmt/core.h>
 
+#include "analysis/findings.h"
 #include "analysis/selection.h"
 #include "cli/help.h"
 #include "cli/sql_catalog.h"
@@ -107,6 +108,7 @@ void print_sql() {
   const ScratchDir folder;
   const Recording recording(RecordingBuilder().write(folder / "empty.dwell"));
   apply_selection(recording, {});
+  define_findings(recording, {});
   print_head("SQL reference", "the comments of the .sql files", kSqlIntroduction);
   for (const Definition& relation : documented_relations()) {
     fmt::print("\n### {}\n\n{}\n\n| Column | Type | Meaning |\n|---|---|---|\n", relation.name,

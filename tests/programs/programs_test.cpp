@@ -69,6 +69,12 @@ void expect_demo_finds_the_lock(User user) {
   const Outcome demo = live.run({"bash", "scripts/demo", "."}, {"DWELL=" + live.dwell({})[0]});
   ASSERT_EQ(demo.status, 0) << demo;
 
+  const std::size_t findings = demo.out.find("\nFindings");
+  ASSERT_NE(findings, std::string::npos) << demo;
+  const auto first = split(std::string_view(demo.out).substr(findings + 1), '\n');
+  EXPECT_THAT(first.at(1), HasSubstr("Hot lock in look_up_price")) << demo;
+  EXPECT_THAT(first.at(2), HasSubstr("price_cache_mutex")) << demo;
+
   // The heaviest wait comes first, and the slow call after it.
   const std::size_t start = demo.out.find("\nWaiting\n");
   ASSERT_NE(start, std::string::npos) << demo;

@@ -143,6 +143,11 @@ TEST_F(Report, NamesTheFindingOnTheFirstScreen) {
   EXPECT_EQ(report({"--brief"}, {"COLUMNS=90"}), R"(recording.dwell: ./shop
 1.00 s, 5 threads in 1 process, bpf backend at 997 Hz
 
+Findings (by thread time lost)
+          1.00 s  Hot lock in log
+                  1 thread waited for log_mutex, 100% of its active time
+                  dwell locks
+
 Time by state (5.00 s over all threads)
   20.0%   1.00 s  running    ■■■■■■■■
   0.80%  40.0 ms  runnable
@@ -297,6 +302,24 @@ TEST_F(Report, ShortensBracketsBeforeItCutsAName) {
   given(RecordingBuilder().sample(1, 0, 1, "Cache<std::map<int, std::string>, Hash>::find<int>"));
   EXPECT_THAT(calls({}, {"COLUMNS=60"}), EndsWith("  Cache<…>::find<int>\n"));
   EXPECT_THAT(calls(), EndsWith("  Cache<std::map<int, std::string>, Hash>::find<int>\n"));
+}
+
+TEST_F(Report, ShortensTemplatesOnTheFirstScreenOfAPipeToo) {
+  const std::string type = "<" + std::string(400, 'T') + ">";
+  // The second has no balanced brackets to empty.
+  for (const std::string& name : {"Queue" + type + "::take", "operator<<" + type}) {
+    RecordingBuilder builder;
+    builder.sample(2, 0, kSecond, "main;a" + name + ";b" + name)
+        .wait(1, 0, kSecond, "main;" + name + kLockWait,
+              {.syscall = "futex", .lock = 8, .waker_tid = 2, .waker_stack = name})
+        .wait(3, 0, kSecond, name + ";std::" + name, {.syscall = "poll"});
+    builder.batch().locks[0].name = name;
+    given(builder);
+    const std::string text = report({"--brief"});
+    EXPECT_THAT(text, AllOf(HasSubstr("Hot lock"), HasSubstr("for work")));
+    for (const std::string_view line : split(text, '\n'))
+      EXPECT_LE(display_width(line), 160) << line;
+  }
 }
 
 TEST_F(Report, SaysWhatIsMissingAndWhenTotalsAreSampled) {

@@ -1,0 +1,100 @@
+#include "analysis/findings.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "base/embedded.h"
+#include "base/shell.h"
+#include "store/schema.h"
+
+DWELL_EMBEDDED(finding_inputs)
+DWELL_EMBEDDED(finding_kinds)
+DWELL_EMBEDDED(findings_ranked)
+
+namespace dwell {
+namespace {
+
+constexpr std::string_view kSuffix = "_finding";
+
+std::string candidates_sql(const Selection& selection) {
+  std::string all;
+  for (const Definition& view : definitions_in(embedded_finding_kinds())) {
+    if (!view.name.ends_with(kSuffix)) continue;
+    all += fmt::format("{}SELECT '{}' AS name, ns, summary, path_id, command FROM {}",
+                       all.empty() ? "" : " UNION ALL ",
+                       view.name.substr(0, view.name.size() - kSuffix.size()), view.name);
+  }
+  return fmt::format("CREATE VIEW finding_candidates AS FROM ({}) WHERE {};\n", all,
+                     selection.states.empty());
+}
+
+// The kinds read the inputs some thirty times, and each time a view would be bound and run anew.
+// So they are defined over tables, which `make_input` makes from an input's name and its query.
+template <class MakeInput>
+void define_over_tables(const Recording& recording, const Selection& selection,
+                        const MakeInput& make_input) {
+  constexpr std::string_view kStart = "CREATE VIEW ";
+  constexpr std::string_view kAs = " AS\n";
+  for (std::string_view rest = embedded_finding_inputs(); rest.find(kStart) != rest.npos;) {
+    rest.remove_prefix(rest.find(kStart) + kStart.size());
+    const std::size_t body = rest.find(kAs) + kAs.size();
+    make_input(rest.substr(0, body - kAs.size()), rest.substr(body, rest.find(";\n") - body));
+  }
+  recording.query(std::string(embedded_finding_kinds()) + candidates_sql(selection) +
+                  std::string(embedded_findings_ranked()));
+}
+
+std::string command_line(const std::vector<std::string_view>& words, const std::string& path,
+                         const std::vector<GivenFilter>& filters) {
+  const auto sets = [&](std::string_view option) {
+    return std::find(words.begin(), words.end(), option) != words.end();
+  };
+  std::string line = "dwell " + shell_word(words.at(0));
+  if (path != "recording.dwell")
+    line += " " + shell_word(path.starts_with('-') ? "./" + path : path);
+  for (std::size_t i = 1; i < words.size(); ++i) line += " " + shell_word(words[i]);
+  for (const auto& [option, value] : filters) {
+    const bool names_threads = option == "--pid" || option == "--thread";
+    if (sets(option) || (names_threads && sets("--tid"))) continue;
+    line += " " + option + " " + shell_word(value);
+  }
+  return line;
+}
+
+}  // namespace
+
+void define_findings(const Recording& recording, const Selection& selection) {
+  std::string views;
+  define_over_tables(recording, selection, [&](std::string_view name, std::string_view query) {
+    recording.query(fmt::format("CREATE TABLE {} AS FROM ({}) LIMIT 0", name, query));
+    views = fmt::format("DROP TABLE {0}; CREATE VIEW {0} AS {1};", name, query) + views;
+  });
+  recording.query(views);
+}
+
+std::vector<Finding> find_findings(const Recording& recording, const Selection& selection,
+                                   const std::vector<GivenFilter>& filters) {
+  define_over_tables(recording, selection, [&](std::string_view name, std::string_view query) {
+    recording.query(fmt::format("CREATE TABLE {} AS {}", name, query));
+  });
+  const Result rows = recording.query("SELECT name, ns, summary, path_id, command FROM findings");
+  std::vector<Finding> findings;
+  for (std::size_t row = 0; row < rows.rows(); ++row) {
+    findings.push_back(
+        {.name = std::string(rows.text(row, 0)),
+         .ns = rows.integer(row, 1),
+         .summary = std::string(rows.text(row, 2)),
+         .path_id = rows.is_null(row, 3) ? std::nullopt : std::optional(rows.integer(row, 3)),
+         .command = command_line(rows.texts(row, 4), recording.path(), filters)});
+  }
+  return findings;
+}
+
+std::string findings_sql() {
+  return std::string(embedded_findings_ranked())
+      .append(embedded_finding_kinds())
+      .append(embedded_finding_inputs());
+}
+
+}  // namespace dwell

@@ -1,0 +1,39 @@
+// The few things that cost the most time. The rules are the SQL files of findings/.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "analysis/selection.h"
+
+namespace dwell {
+
+// A row of the view `findings`.
+struct Finding {
+  std::string name;
+  Nanos ns = 0;
+  std::string summary;
+  std::optional<std::int64_t> path_id;
+  std::string command;  // Ready to paste.
+};
+
+// A filter that the command of a finding takes over, unless it sets that option itself.
+struct GivenFilter {
+  std::string option;
+  std::string value;
+};
+
+// Defines `findings` and the views behind it, once, after apply_selection(). That does not do it,
+// since every command would pay for binding them.
+void define_findings(const Recording& recording, const Selection& selection);
+
+// Defines them too. The greatest loss comes first.
+std::vector<Finding> find_findings(const Recording& recording, const Selection& selection,
+                                   const std::vector<GivenFilter>& filters);
+
+// The files, comments included.
+std::string findings_sql();
+
+}  // namespace dwell

@@ -47,7 +47,8 @@ def under_perf(bench: Bench) -> Run:
         found = re.search(rf"\b{kind} events:\s*(\d+)", stats)
         return int(found[1]) if found else 0
 
-    return Run(outcome.figure("ns_per_switch"), data.stat().st_size / count("SAMPLE"), count("LOST"))
+    size = data.stat().st_size
+    return Run(outcome.figure("ns_per_switch"), size / count("SAMPLE"), count("LOST"))
 
 
 def measure(rounds: int) -> str:

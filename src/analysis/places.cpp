@@ -105,9 +105,14 @@ Place describe(const Profile& profile, const Group& group) {
 }  // namespace
 
 Places find_places(const Profile& profile, std::size_t most) {
+  return find_places(profile, profile.rows(), most);
+}
+
+Places find_places(const Profile& profile, const std::vector<Profile::Row>& rows,
+                   std::size_t most) {
   std::vector<Member> members;
-  members.reserve(profile.rows().size());
-  for (const Profile::Row& row : profile.rows()) members.push_back(member_for(profile, row));
+  members.reserve(rows.size());
+  for (const Profile::Row& row : rows) members.push_back(member_for(profile, row));
   std::sort(members.begin(), members.end(),
             [](const Member& a, const Member& b) { return a.key() < b.key(); });
 

@@ -58,6 +58,8 @@ struct Places {
 
 // At most `most` in each list.
 Places find_places(const Profile& profile, std::size_t most);
+// The same for rows of the caller's own, whose stacks are the profile's.
+Places find_places(const Profile& profile, const std::vector<Profile::Row>& rows, std::size_t most);
 
 // Nothing if no recorded wait lies behind the place.
 std::optional<WaitFacts> find_wait_facts(const Recording& recording, const Profile& profile,

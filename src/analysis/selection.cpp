@@ -5,6 +5,7 @@
 #include <array>
 #include <limits>
 
+#include "analysis/clipping.h"
 #include "base/embedded.h"
 #include "base/error.h"
 #include "base/text.h"
@@ -211,6 +212,15 @@ void apply_selection(const Recording& recording, const Selection& selection) {
   }
   if (threads != "true") replace(recording, "threads", "FROM selected_threads");
   if (selection.no_kernel || selection.min_wait) select_frames(recording, selection);
+}
+
+std::string rows_with_parts(std::string_view table, const Selection& selection) {
+  const std::string rows =
+      fmt::format("(FROM {} WHERE thread_id IN (SELECT thread_id FROM threads))", table);
+  if (!selection.clips_time()) return "(SELECT *, 1 AS part FROM " + rows + ")";
+  const Nanos from = selection.from.value_or(std::numeric_limits<Nanos>::min() / 2);
+  const Nanos to = selection.to.value_or(std::numeric_limits<Nanos>::max() / 2);
+  return "(FROM (" + rows_in_time(rows, selection, from, to) + ") WHERE part > 0)";
 }
 
 std::string_view analysis_sql() { return embedded_analysis_sql(); }

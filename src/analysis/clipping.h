@@ -1,0 +1,15 @@
+// The selection's threads and time, for tables that apply_selection() leaves as they are.
+#pragma once
+
+#include <string>
+#include <string_view>
+
+#include "analysis/selection.h"
+
+namespace dwell {
+
+// A subquery of the selected threads' rows that overlap the selected time, each with `part`: the
+// share of it that does. The table has thread_id, ts and dur. Use it after apply_selection().
+std::string rows_with_parts(std::string_view table, const Selection& selection);
+
+}  // namespace dwell

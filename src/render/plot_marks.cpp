@@ -107,7 +107,9 @@ std::string series_marks(const Panel& panel, const Series& series, std::string_v
     return fmt::format("<path class=\"series\" fill=\"{}\" d=\"{}\">{}</path>\n", colour,
                        bars(points, area), title);
   }
-  const bool few = points.size() <= kFewPoints;
+  const bool few = std::all_of(panel.series.begin(), panel.series.end(), [](const Series& other) {
+    return other.points.size() <= kFewPoints;
+  });
   const bool dots = panel.kind == PlotKind::scatter || points.size() == 1;
   return fmt::format(R"(<path class="series" stroke="{}" stroke-width="{}" fill="{}")"
                      R"( fill-opacity="0.12" stroke-linecap="round" stroke-linejoin="round")"

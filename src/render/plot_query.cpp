@@ -36,7 +36,7 @@ class Bins {
 
   static Bins exactly(const Extent& extent, bool log, int count) {
     Bins bins(extent, log);
-    bins.width_ = std::max((bins.high_ - bins.low_) / count, 1e-290);
+    bins.width_ = bins.high_ > bins.low_ ? std::max((bins.high_ - bins.low_) / count, 1e-290) : 1;
     bins.count_ = count;
     return bins;
   }
@@ -46,8 +46,13 @@ class Bins {
   std::string index_of(std::string_view column) const {
     const std::string value = log_ ? fmt::format("log10(greatest({}, {}))", column, literal(floor_))
                                    : std::string(column);
-    return fmt::format("least(greatest(floor(({} - {}) / {} + {}), 0), {})::INTEGER", value,
-                       literal(low_), literal(width_), literal(kSlack), count_ - 1);
+    return fmt::format("floor(({} - {}) / {} + {})::INTEGER", value, literal(low_), literal(width_),
+                       literal(kSlack));
+  }
+
+  // Rounding can put a value at either end just outside.
+  std::size_t inside(std::int64_t index) const {
+    return std::clamp<std::int64_t>(index, 0, count_ - 1);
   }
 
   std::vector<double> edges() const {
@@ -114,25 +119,30 @@ class PanelQuery {
  private:
   static constexpr std::string_view kName = "coalesce(series::VARCHAR, 'NULL')";
 
+  // The least, the least above 0, the most, and whether all are whole: each only if it is needed.
+  std::string extent_of(std::string_view column, const Axis& axis) const {
+    const bool binned = panel_.kind == PlotKind::histogram || panel_.kind == PlotKind::heat_map;
+    return fmt::format(
+        "min({0}) AS {0}0, {1} AS {0}1, max({0}) AS {0}2, {2} AS {0}3", column,
+        axis.log ? fmt::format("min(if({0} > 0, {0}, NULL))", column) : "NULL::DOUBLE",
+        binned && !axis.log ? fmt::format("bool_and({0} = floor({0}))", column) : "false");
+  }
+
   // Finds the extents, and the series that are kept.
   void survey() {
     const bool lines = panel_.kind == PlotKind::line || panel_.kind == PlotKind::step;
     const std::size_t most = lines ? kMostLines : kMostSeries;
-    const Result found = recording_.query(fmt::format(R"(
+    const Result found =
+        recording_.query(fmt::format(R"(
         SELECT * FROM (
           SELECT {} AS name, sum(n) OVER (), count(*) OVER () AS kinds,
                  min(x0) OVER (), min(x1) OVER (), max(x2) OVER (), bool_and(x3) OVER (),
                  min(y0) OVER (), min(y1) OVER (), max(y2) OVER (), bool_and(y3) OVER (), n, series
-          FROM (SELECT series, count(*) AS n,
-                       min(x) AS x0, min(if(x > 0, x, NULL)) AS x1, max(x) AS x2,
-                       bool_and(x = floor(x)) AS x3,
-                       min(y) AS y0, min(if(y > 0, y, NULL)) AS y1, max(y) AS y2,
-                       bool_and(y = floor(y)) AS y3
-                FROM {} GROUP BY series)
+          FROM (SELECT series, count(*) AS n, {}, {} FROM {} GROUP BY series)
           ORDER BY n DESC, series LIMIT {})
         ORDER BY if(kinds > {} OR {}, -n, 0), series)",
-                                                      kName, rows_, most, kMostSeries,
-                                                      panel_.kind == PlotKind::scatter));
+                                     kName, extent_of("x", x_axis_), extent_of("y", panel_.y),
+                                     rows_, most, kMostSeries, panel_.kind == PlotKind::scatter));
     if (found.rows() == 0) return;
     count_ = found.integer(0, 1);
     for (std::size_t i = 0; i < 3; ++i) {
@@ -215,7 +225,7 @@ class PanelQuery {
                     bins.index_of("x"), rows_),
         names_);
     for (std::size_t row = 0; row < sums.rows(); ++row) {
-      points_of(sums.text(row, 0)).at(sums.integer(row, 1)).y += sums.real(row, 2);
+      points_of(sums.text(row, 0)).at(bins.inside(sums.integer(row, 1))).y += sums.real(row, 2);
     }
   }
 
@@ -224,11 +234,12 @@ class PanelQuery {
     const Bins rows = Bins::round(y_, panel_.y.log, whole_y_, 70);
     panel_.grid = {"count", columns.edges(), rows.edges(),
                    std::vector<double>(columns.count() * rows.count())};
-    const Result sums = recording_.query(
-        fmt::format("SELECT {} * {} + {} AS cell, sum(weight) FROM {} GROUP BY cell",
-                    columns.index_of("x"), rows.count(), rows.index_of("y"), rows_));
+    const Result sums =
+        recording_.query(fmt::format("SELECT {}, {}, sum(weight) FROM {} GROUP BY ALL",
+                                     columns.index_of("x"), rows.index_of("y"), rows_));
     for (std::size_t row = 0; row < sums.rows(); ++row) {
-      panel_.grid.values.at(sums.integer(row, 0)) = sums.real(row, 1);
+      panel_.grid.values.at(columns.inside(sums.integer(row, 0)) * rows.count() +
+                            rows.inside(sums.integer(row, 1))) += sums.real(row, 2);
     }
   }
 

@@ -41,7 +41,7 @@ class PlotPage {
       const bool grid = panel.kind == PlotKind::heat_map;
       if (grid) right_ = kWidth - 116;
       for (const Scale::Tick& tick :
-           y_scales_.emplace_back(panel.y, y_extent(panel), height_ > 200 ? 8 : 5, !grid).ticks()) {
+           y_scales_.emplace_back(panel.y, y_extent(panel), height_ > 200 ? 9 : 5, !grid).ticks()) {
         left_ = std::max(left_, 2.5 * kMargin + width_of(tick.label));
       }
       for (const Series& series : panel.series) {
@@ -55,6 +55,7 @@ class PlotPage {
       x.add(stretch.from);
       x.add(stretch.to);
     }
+    if (!plot.x.log && x.least > 0 && x.least < x.most / 10) x.add(0);
     fit_x(x);
   }
 
@@ -154,7 +155,12 @@ class PlotPage {
 
   void draw_panel(std::size_t index) {
     const Panel& panel = plot_.panels[index];
-    draw_legend(panel, index == 0);
+    const auto same_name = [](const Series& a, const Series& b) { return a.name == b.name; };
+    const std::vector<Series>& above = plot_.panels[index == 0 ? 0 : index - 1].series;
+    if (index == 0 || !std::equal(above.begin(), above.end(), panel.series.begin(),
+                                  panel.series.end(), same_name)) {
+      draw_legend(panel, index == 0);
+    }
     const PlotArea area{left_, y_ += kLine, right_ - left_, height_, *x_scale_, y_scales_[index]};
     std::string marked;
     for (const Stretch& stretch : plot_.marked) {

@@ -65,6 +65,12 @@ void need_wakers(const Recording& recording, std::string_view who) {
 void need_tracepoint(const Recording& recording, std::string_view who,
                      std::string_view tracepoint) {
   if (has_tracepoint(recording, tracepoint)) return;
+  const std::string recorded = " " + recording.meta("tracepoints").value_or("") + " ";
+  if (recorded.find(fmt::format(" {} ", tracepoint)) != std::string::npos) {
+    throw Error(fmt::format("{} needs the tracepoint {}: in {} it was recorded, and never hit", who,
+                            tracepoint, recording.path()),
+                "record while it fires, and with -a if it fires outside the target");
+  }
   // The new recording should keep the tracepoints of this one.
   const Result held =
       recording.query("SELECT DISTINCT subsystem || ':' || name FROM event_rows ORDER BY 1");

@@ -123,6 +123,7 @@ int run(const Arguments& arguments) {
       .path = recording.path(),
       .filters = reading.filters,
       .caveat = caveat_for(recording, options.kind, latencies.estimated),
+      .has_wakers = has_wakers(recording),
       .idle_hidden = options.kind == LatencyKind::waits && !latencies.outliers.empty() &&
                      latencies.outliers[0].dur < latencies.all.most,
   };

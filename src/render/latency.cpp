@@ -35,7 +35,9 @@ std::string zoom_command(const Latencies::Outlier& outlier, const LatencyCaption
   constexpr Nanos kLatest = 2'000'000'000 * kSecond;
   const Nanos from = std::clamp<Nanos>(outlier.ts, 0, kLatest);
   const Nanos to = from + std::clamp<Nanos>(outlier.dur, 1, kLatest);
-  return fmt::format("dwell report {}{} --from {} --to {}",
+  // A request's submitter need not have waited for it, so its path would say little.
+  const bool why = captions.has_wakers && outlier.tid && captions.kind != LatencyKind::block;
+  return fmt::format("dwell {} {}{} --from {} --to {}", why ? "why" : "report",
                      shell_word((captions.path.starts_with('-') ? "./" : "") + captions.path),
                      outlier.tid ? fmt::format(" --tid {}", *outlier.tid) : "",
                      offset(from / grain * grain), offset((to + grain - 1) / grain * grain));

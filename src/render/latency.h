@@ -13,6 +13,7 @@ struct LatencyCaptions {
   std::string path;     // Of the recording.
   std::string filters;  // As they were typed.
   std::string caveat;   // What the recording leaves out, if anything.
+  bool has_wakers = false;
   bool idle_hidden = false;
 };
 

@@ -124,19 +124,21 @@ TEST_F(Latency, FiltersKeepWholeEvents) {
 
 TEST_F(Latency, AnOutliersCommandZoomsInOnIt) {
   const std::string name = "it's a $file.dwell";
-  RecordingBuilder()
-      .wait(1, 0, 5 * kMs, "main;early")
-      .wait(1, 1'234'567'891, 80 * kMs, "main;stall")
-      .wait(2, 1'234'567'891, 20 * kMs, "main;bystander")
-      .write(dir_ / name);
-  const std::string text = output({"latency", name}, {"COLUMNS=50"});
-  const std::string command(
-      split(std::string_view(text).substr(text.find("dwell report")), '\n')[0]);
-  const Outcome zoomed = run({"sh", "-c", "PATH=\"$0:$PATH\"; " + command, build_path("")},
-                             {.directory = dir_.path(), .environment = {"HOME=" + dir_.path()}});
-  EXPECT_EQ(zoomed.status, 0) << zoomed;
-  EXPECT_THAT(zoomed.out, AllOf(HasSubstr("stall"), HasSubstr("80.0 ms"), Not(HasSubstr("early")),
-                                Not(HasSubstr("bystander"))));
+  for (const auto& [backend, start] : {std::pair{"bpf", "dwell why "}, {"perf", "dwell report "}}) {
+    RecordingBuilder()
+        .meta("backend", backend)
+        .sample(1, 0, 1'234'560'000, "main;early")
+        .wait(1, 1'234'560'000, 80 * kMs, "main;stall", {.waker_kind = WakerKind::timer})
+        .wait(2, 1'234'560'000, 20 * kMs, "main;bystander")
+        .write(dir_ / name);
+    const std::string text = output({"latency", name}, {"COLUMNS=50"});
+    const std::string command(split(std::string_view(text).substr(text.find(start)), '\n')[0]);
+    const Outcome zoomed = run({"sh", "-c", "PATH=\"$0:$PATH\"; " + command, build_path("")},
+                               {.directory = dir_.path(), .environment = {"HOME=" + dir_.path()}});
+    EXPECT_EQ(zoomed.status, 0) << zoomed;
+    EXPECT_THAT(zoomed.out, AllOf(HasSubstr("stall"), HasSubstr("80.0 ms"), Not(HasSubstr("early")),
+                                  Not(HasSubstr("bystander"))));
+  }
 }
 
 TEST_F(Latency, WaitsForWorkAreNoOutliers) {

@@ -94,7 +94,8 @@ class PlotCommand : public ReadingTest {
 
   std::string gnuplot(const std::string& script) {
     const Outcome outcome =
-        run({"gnuplot", "-e", "set print '-'; " + script}, {.directory = dir_.path()});
+        run({"gnuplot", "-e", "set print '-'; set terminal svg; set output 'g.svg'; " + script},
+            {.directory = dir_.path()});
     EXPECT_EQ(outcome.status, 0) << outcome;
     EXPECT_EQ(outcome.err, "");
     return outcome.out;
@@ -186,12 +187,10 @@ TEST_F(PlotCommand, WritesWhatGnuplotReadsAsItIs) {
   EXPECT_EQ(
       gnuplot("stats 'a.tsv' using 1:2 nooutput; print STATS_records, STATS_sum_y, STATS_blocks;"
               "stats 'a.tsv' index 1 using 1:2 nooutput; print STATS_records, STATS_min_y;"
-              "set terminal unknown; plot 'a.tsv' using 1:2 with lines; print GPVAL_DATA_Y_MAX"),
+              "plot 'a.tsv' using 1:2 with lines; print GPVAL_DATA_Y_MAX"),
       "5 20.0 2\n3 4.0\n8.0\n");
   file("b.tsv", "SELECT ts, dur, count FROM waits", {"--kind", "heat-map"});
-  EXPECT_EQ(
-      gnuplot("set terminal unknown; plot 'b.tsv' using 1:2:3 with image; print GPVAL_DATA_CB_MAX"),
-      "100.0\n");
+  EXPECT_EQ(gnuplot("plot 'b.tsv' using 1:2:3 with image; print GPVAL_DATA_CB_MAX"), "100.0\n");
 }
 
 TEST_F(PlotCommand, DrawsEveryKindAsPng) {
@@ -278,6 +277,9 @@ TEST(Needs, KnowWakersAndTracepoints) {
   EXPECT_EQ(refusal(hits, [](const Recording& r) { need_tracepoint(r, "io", "a:start"); }), "none");
   EXPECT_THAT(refusal(hits, [](const Recording& r) { need_tracepoint(r, "io", "a:end"); }),
               HasSubstr("it has a:start / sudo dwell record --trace -e a:start -e a:end --"));
+  EXPECT_THAT(refusal(RecordingBuilder().meta("tracepoints", "a:start a:end"),
+                      [](const Recording& r) { need_tracepoint(r, "io", "a:end"); }),
+              HasSubstr("it was recorded, and never hit"));
 }
 
 }  // namespace

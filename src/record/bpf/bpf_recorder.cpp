@@ -9,6 +9,7 @@
 #include "record/bpf/mapping_feed.h"
 #include "record/bpf/program.h"
 #include "record/bpf/translator.h"
+#include "record/devices.h"
 
 namespace dwell::bpf {
 namespace {
@@ -45,6 +46,7 @@ class BpfRecorder final : public Recorder {
   void start(const Target& target) override {
     mappings_.start(target);
     volatile dw_shared& shared = program_.shared();
+    if (events_) report_blind_devices(target, sink_.trace());
     sink_.begin(monotonic_now());
     shared.tracing = 1;
     switch (target.kind) {

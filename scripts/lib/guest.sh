@@ -58,14 +58,14 @@ make_initramfs() {
   (cd "$root" && find . | cpio --create --format=newc --owner=0:0 --quiet) >"$archive"
 }
 
-# start_guest KERNEL INITRAMFS PREFIX NAME: boots in the background, and prints the command's output
-# with NAME before each line. The guest's files have paths that begin with PREFIX.
+# start_guest KERNEL INITRAMFS PREFIX NAME CPUS: boots in the background, and prints the command's
+# output with NAME before each line. The guest's files have paths that begin with PREFIX.
 start_guest() {
   truncate --size 64M "$3.disk"
   # With a thread for each CPU, QEMU 7.2 lets one CPU run stale code while the other patches the
   # kernel's text for a tracepoint, and the guest dies with "Oops: int3". An old CPU model is much
   # quicker to emulate than "max".
-  timeout --foreground 20m qemu-system-x86_64 -accel tcg,thread=single -cpu Nehalem -smp 2 -m 2G \
+  timeout --foreground 20m qemu-system-x86_64 -accel tcg,thread=single -cpu Nehalem -smp "$5" -m 2G \
     -nodefaults -nic none -display none -no-reboot -kernel "$1" -initrd "$2" \
     -append "console=ttyS0 panic=-1 oops=panic mitigations=off cryptomgr.notests init_on_alloc=0" \
     -drive "if=none,id=disk,format=raw,cache=unsafe,file=$3.disk" \

@@ -30,19 +30,12 @@ std::string candidates_sql(const Selection& selection) {
 }
 
 // The kinds read the inputs some thirty times, and each time a view would be bound and run anew.
-// So they are defined over tables, which `make_input` makes from an input's name and its query.
-template <class MakeInput>
-void define_over_tables(const Recording& recording, const Selection& selection,
-                        const MakeInput& make_input) {
-  constexpr std::string_view kStart = "CREATE VIEW ";
-  constexpr std::string_view kAs = " AS\n";
-  for (std::string_view rest = embedded_finding_inputs(); rest.find(kStart) != rest.npos;) {
-    rest.remove_prefix(rest.find(kStart) + kStart.size());
-    const std::size_t body = rest.find(kAs) + kAs.size();
-    make_input(rest.substr(0, body - kAs.size()), rest.substr(body, rest.find(";\n") - body));
+std::string as_tables(std::string sql) {
+  constexpr std::string_view kView = "\nCREATE VIEW ";
+  for (std::size_t at = 0; (at = sql.find(kView, at)) != std::string::npos;) {
+    sql.replace(at, kView.size(), "\nCREATE TABLE ");
   }
-  recording.query(std::string(embedded_finding_kinds()) + candidates_sql(selection) +
-                  std::string(embedded_findings_ranked()));
+  return sql;
 }
 
 std::string command_line(const std::vector<std::string_view>& words, const std::string& path,
@@ -65,19 +58,18 @@ std::string command_line(const std::vector<std::string_view>& words, const std::
 }  // namespace
 
 void define_findings(const Recording& recording, const Selection& selection) {
-  std::string views;
-  define_over_tables(recording, selection, [&](std::string_view name, std::string_view query) {
-    recording.query(fmt::format("CREATE TABLE {} AS FROM ({}) LIMIT 0", name, query));
-    views = fmt::format("DROP TABLE {0}; CREATE VIEW {0} AS {1};", name, query) + views;
-  });
-  recording.query(views);
+  recording.query(
+      as_tables(std::string(embedded_finding_inputs()).append(embedded_finding_kinds())) +
+      candidates_sql(selection).append(embedded_findings_ranked()));
 }
 
 std::vector<Finding> find_findings(const Recording& recording, const Selection& selection,
                                    const std::vector<GivenFilter>& filters) {
-  define_over_tables(recording, selection, [&](std::string_view name, std::string_view query) {
-    recording.query(fmt::format("CREATE TABLE {} AS {}", name, query));
-  });
+  // The rest of the report needs it too, and it is most of the work.
+  recording.query(
+      "CREATE TABLE kinds_once AS FROM wait_kinds; CREATE OR REPLACE VIEW wait_kinds AS FROM "
+      "kinds_once");
+  define_findings(recording, selection);
   const Result rows = recording.query("SELECT name, ns, summary, path_id, command FROM findings");
   std::vector<Finding> findings;
   for (std::size_t row = 0; row < rows.rows(); ++row) {

@@ -25,8 +25,8 @@ struct GivenFilter {
   std::string value;
 };
 
-// Defines `findings` and the views behind it, once, after apply_selection(). That does not do it,
-// since every command would pay for binding them.
+// Defines `findings`, and computes what lies behind it. Call it once, after apply_selection(),
+// which leaves this out so that other commands do not pay for it.
 void define_findings(const Recording& recording, const Selection& selection);
 
 // Defines them too. The greatest loss comes first.

@@ -30,6 +30,8 @@ std::vector<GivenFilter> filters_to_pass_on(const Arguments& arguments) {
 int run(const Arguments& arguments) {
   const CallGraphSettings settings = call_graph_settings(arguments);
   const Reading reading = open_reading(arguments);
+  std::vector<Finding> findings =
+      find_findings(reading.recording, reading.selection, filters_to_pass_on(arguments));
   const Profile profile(reading.recording, detail_of(settings), !arguments.has("--idle"));
   if (profile.rows().empty()) explain_emptiness(reading);
   const ReportOptions options{
@@ -41,8 +43,7 @@ int run(const Arguments& arguments) {
       .filters = reading.filters,
   };
   Report report = make_report(reading.recording, profile, options);
-  report.findings =
-      find_findings(reading.recording, reading.selection, filters_to_pass_on(arguments));
+  report.findings = std::move(findings);
   if (arguments.text("--format") == "json") {
     write_stdout(report_json(profile, report));
     return 0;

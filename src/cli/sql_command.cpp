@@ -2,7 +2,6 @@
 
 #include <cerrno>
 
-#include "analysis/findings.h"
 #include "base/error.h"
 #include "base/fd.h"
 #include "base/text.h"
@@ -43,8 +42,8 @@ void run_script(SqlShell& shell, std::string_view script) {
 int run(const Arguments& given) {
   const Arguments arguments = with_query_found(given);
   const Reading reading = open_reading(arguments);
-  define_findings(reading.recording, reading.selection);
-  SqlShell shell(reading.recording, arguments.text("--format").value_or("table"));
+  SqlShell shell(reading.recording, reading.selection,
+                 arguments.text("--format").value_or("table"));
   if (const auto query = arguments.text("QUERY"); query && query != "-") {
     run_script(shell, *query);
   } else if (isatty(STDIN_FILENO) != 0) {

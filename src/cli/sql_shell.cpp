@@ -4,8 +4,10 @@
 
 #include <algorithm>
 #include <cctype>
+#include <cstring>
 #include <utility>
 
+#include "analysis/findings.h"
 #include "base/error.h"
 #include "base/text.h"
 #include "cli/help.h"
@@ -64,7 +66,8 @@ void list_tables(const Recording& recording) {
     table.add({relation.name, comment.substr(0, std::min(comment.find(". "), comment.size()) + 1)});
   }
   const Result own = recording.query(
-      "SELECT table_name FROM duckdb_tables() WHERE database_name = 'memory' ORDER BY 1");
+      "SELECT table_name FROM duckdb_tables() WHERE database_name = 'memory' AND NOT "
+      "regexp_matches(table_name, '^finding_|_finding$') ORDER BY 1");
   for (std::size_t row = 0; row < own.rows(); ++row) {
     table.add({std::string(own.text(row, 0)), "In memory."});
   }
@@ -91,8 +94,12 @@ void describe(const Recording& recording, std::string_view name) {
 
 }  // namespace
 
-SqlShell::SqlShell(const Recording& recording, std::string format)
-    : recording_(recording), format_(std::move(format)) {}
+SqlShell::SqlShell(const Recording& recording, const Selection& selection, std::string format)
+    : recording_(recording), selection_(selection), format_(std::move(format)) {}
+
+void SqlShell::need_findings() {
+  if (!std::exchange(has_findings_, true)) define_findings(recording_, selection_);
+}
 
 void SqlShell::feed(std::string_view line) {
   if (pending_.empty() && trim(line).starts_with('.')) {
@@ -111,6 +118,7 @@ void SqlShell::finish() {
   const std::string sql = std::exchange(pending_, {});
   if (progress_of(sql) == Progress::blank) return;
   has_run_ = true;
+  if (strcasestr(sql.c_str(), "finding") != nullptr) need_findings();
   recording_.stream(sql, *sql_printer(format_));
 }
 
@@ -121,6 +129,7 @@ void SqlShell::run_dot_command(std::string_view line) {
   if (command == ".tables") {
     list_tables(recording_);
   } else if (command == ".schema") {
+    need_findings();
     describe(recording_, argument);
   } else if (command == ".format" || command == ".mode") {
     const std::vector<std::string> formats = sql_formats();

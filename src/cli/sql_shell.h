@@ -5,13 +5,14 @@
 #include <string>
 #include <string_view>
 
+#include "analysis/selection.h"
 #include "store/recording.h"
 
 namespace dwell {
 
 class SqlShell {
  public:
-  SqlShell(const Recording& recording, std::string format);
+  SqlShell(const Recording& recording, const Selection& selection, std::string format);
 
   // Runs what the line completes. Throws Error, after which it is ready for a new statement.
   void feed(std::string_view line);
@@ -21,12 +22,15 @@ class SqlShell {
 
   bool within_statement() const { return !pending_.empty(); }
   bool has_quit() const { return has_quit_; }
+  bool has_findings_ = false;
   bool has_run_anything() const { return has_run_; }
 
  private:
+  void need_findings();
   void run_dot_command(std::string_view line);
 
   const Recording& recording_;
+  const Selection& selection_;
   std::string format_;
   std::string pending_;
   bool has_quit_ = false;

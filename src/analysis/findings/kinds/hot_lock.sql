@@ -9,12 +9,17 @@ totals AS (
   SELECT lock_id, sum(ns) AS ns, arg_max(path_id, ns) AS path_id, count(*) AS threads,
          sum(ns) / sum(active_ns) FILTER (ns >= active_ns / 100) AS share
   FROM waiters JOIN finding_threads USING (thread_id) GROUP BY ALL
+),
+names AS (
+  SELECT lock_id, address, replace(name, '(anonymous namespace)::', '') AS bare,
+         if(length(bare) > 60, '…' || right(bare, 59), bare) AS short_name
+  FROM locks
 )
 SELECT ns,       -- The time waited for it.
        format('{} waited for {}, {:.0f}% of {} active time',
               if(threads = 1, '1 thread', threads || ' threads'),
-              coalesce(if(length(name) > 60, '…' || right(name, 59), name), printf('the lock at 0x%x', address), 'a lock'), 100 * least(share, 1),
+              coalesce(short_name, printf('the lock at 0x%x', address), 'a lock'), 100 * least(share, 1),
               if(threads = 1, 'its', 'their')) AS summary,  -- As in findings.
        path_id,  -- Where they waited.
        ['locks'] AS command  -- As in findings.
-FROM totals LEFT JOIN locks USING (lock_id) WHERE share >= 0.2;
+FROM totals LEFT JOIN names USING (lock_id) WHERE share >= 0.2;

@@ -1,6 +1,6 @@
 #include "symbolize/inventory.h"
 
-#include "symbolize/go_table.h"
+#include "binary/go_table.h"
 #include "symbolize/module_files.h"
 
 namespace dwell {

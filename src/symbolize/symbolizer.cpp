@@ -5,8 +5,8 @@
 #include "base/error.h"
 #include "base/messages.h"
 #include "base/text.h"
+#include "binary/go_table.h"
 #include "symbolize/cached_debug_info.h"
-#include "symbolize/go_table.h"
 #include "symbolize/module_files.h"
 #include "symbolize/names.h"
 #include "symbolize/symbol_table.h"
@@ -57,9 +57,11 @@ struct ModuleSymbolizer::Impl {
     // The symbol is preferred to DWARF's name: it is the public one of several aliases, and the
     // same whether or not debug information is installed.
     SourceFrame& outermost = frames.front();
-    if (auto go = go_table ? go_table->frame_at(address) : std::nullopt) {
+    if (auto go = go_table ? go_table->entry_at(address) : std::nullopt) {
       outermost.function = go->function;
-      if (outermost.file.empty()) outermost = std::move(*go);
+      if (outermost.file.empty()) {
+        outermost = {std::string(go->function), std::string(go->file), go->line};
+      }
     } else if (const auto symbol = functions->find(address)) {
       outermost.function = bare_name(symbol->name);
     } else if (outermost.function.empty()) {

@@ -13,8 +13,8 @@ CfiRules* RuleSources::eh_frame() {
   return eh_frame_.table ? &*eh_frame_.table : nullptr;
 }
 
-const GoRules* RuleSources::go() {
-  if (!std::exchange(go_.opened, true)) go_.table = GoRules::open(binary_);
+const GoTable* RuleSources::go() {
+  if (!std::exchange(go_.opened, true)) go_.table = GoTable::read(binary_);
   return go_.table ? &*go_.table : nullptr;
 }
 

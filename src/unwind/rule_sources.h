@@ -17,7 +17,7 @@ class RuleSources {
       : binary_(binary), find_debug_file_(std::move(find_debug_file)) {}
 
   CfiRules* eh_frame();
-  const GoRules* go();
+  const GoTable* go();
   // The binary's own, or else its debug file's.
   CfiRules* debug_frame();
 
@@ -32,7 +32,7 @@ class RuleSources {
   RuleTable::DebugFile find_debug_file_;
   std::unique_ptr<ElfFile> debug_file_;
   Lazy<CfiRules> eh_frame_, debug_frame_;
-  Lazy<GoRules> go_;
+  Lazy<GoTable> go_;
 };
 
 }  // namespace dwell

@@ -54,8 +54,8 @@ struct RuleTable::Impl {
     if (const auto rule = x86_64::recognise(decoder, raw(binary.entry()), raw(ip), after_call)) {
       return keep(rule);
     }
-    if (const GoRules* go = sources.go(); go != nullptr && go->covers(address)) {
-      return pool.intern(go->find(address).value_or(Rule{.kind = Rule::Kind::dead_end}));
+    if (const GoTable* go = sources.go(); go != nullptr && go->covers(address)) {
+      return pool.intern(go_rule(*go, address).value_or(Rule{.kind = Rule::Kind::dead_end}));
     }
     if (const Rule* rule = from_cfi(sources.debug_frame(), address)) return rule;
     return keep(x86_64::infer(decoder, raw(ip), after_call));

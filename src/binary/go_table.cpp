@@ -1,5 +1,5 @@
 // The layout is that of pcHeader, functab and _func in Go's runtime package.
-#include "symbolize/go_table.h"
+#include "binary/go_table.h"
 
 #include "binary/elf_tables.h"
 
@@ -60,6 +60,7 @@ std::optional<GoTable> GoTable::read(const ElfFile& file) {
   ByteCursor header(section->bytes);
   header.take(6);
   GoTable table;
+  table.has_start_lines_ = word_at(section->bytes, 0) == kGo120;
   table.instruction_size_ = header.read<std::uint8_t>();
   const bool wide = header.read<std::uint8_t>() == 8;
   const auto word = [&]() -> std::uint64_t {
@@ -100,30 +101,38 @@ std::optional<std::uint32_t> GoTable::value_at(std::uint32_t table, std::uint64_
   return value;
 }
 
-std::optional<SourceFrame> GoTable::frame_at(FileAddress address) const {
-  // Pairs of a function's start and its record's offset, then the end of the last function.
+// functions_ has pairs of a function's start and its record's offset, then the last one's end.
+bool GoTable::covers(FileAddress address) const {
+  const std::uint64_t target = raw(address) - text_start_;
+  return target >= word_at(functions_, 0) && target < word_at(functions_, 2 * function_count_);
+}
+
+std::optional<GoTable::Entry> GoTable::entry_at(FileAddress address) const {
+  if (!covers(address)) return std::nullopt;
   const std::uint64_t target = raw(address) - text_start_;
   std::uint64_t low = 0;
-  std::uint64_t high = function_count_;
-  if (target < word_at(functions_, 0) || target >= word_at(functions_, 2 * high)) {
-    return std::nullopt;
-  }
-  while (high - low > 1) {
+  for (std::uint64_t high = function_count_; high - low > 1;) {
     const std::uint64_t middle = low + (high - low) / 2;
     (word_at(functions_, 2 * middle) <= target ? low : high) = middle;
   }
-  enum Field { kName = 1, kFileTable = 5, kLineTable = 6, kUnit = 8, kFields };
-  const Bytes record = cursor_at(functions_, word_at(functions_, 2 * low + 1)).take(4 * kFields);
-  if (record.empty()) return std::nullopt;
-  SourceFrame frame{std::string(cursor_at(function_names_, word_at(record, kName)).c_string())};
-  if (frame.function.empty()) return std::nullopt;
+  enum Field { kName = 1, kSizeTable = 4, kFileTable, kLineTable, kUnit = 8 };
+  const unsigned last_word = kUnit + (has_start_lines_ ? 2 : 1);
+  const Bytes record =
+      cursor_at(functions_, word_at(functions_, 2 * low + 1)).take(4 * (last_word + 1));
+  Entry entry{cursor_at(function_names_, word_at(record, kName)).c_string()};
+  if (record.empty() || entry.function.empty()) return std::nullopt;
+
   const std::uint64_t distance = target - word_at(functions_, 2 * low);
   if (const auto file = value_at(word_at(record, kFileTable), distance)) {
     const std::uint32_t name = word_at(unit_files_, std::uint64_t{word_at(record, kUnit)} + *file);
-    frame.file = cursor_at(file_names_, name).c_string();
-    frame.line = value_at(word_at(record, kLineTable), distance).value_or(0);
+    entry.file = cursor_at(file_names_, name).c_string();
+    entry.line = value_at(word_at(record, kLineTable), distance).value_or(0);
   }
-  return frame;
+  entry.frame_size = value_at(word_at(record, kSizeTable), distance);
+  const std::uint32_t flags = word_at(record, last_word) >> 8;
+  entry.begins_stack = (flags & 1) != 0;
+  entry.switches_stack = (flags & 2) != 0;
+  return entry;
 }
 
 }  // namespace dwell

@@ -9,6 +9,7 @@
 
 #include "base/ids.h"
 #include "base/time.h"
+#include "model/previewer.h"
 #include "model/sink.h"
 
 namespace dwell {
@@ -36,10 +37,8 @@ struct RecordOptions {
 };
 
 // Follows the target with all its threads and later children. Every call is on one thread.
-class Recorder {
+class Recorder : public Previewer {
  public:
-  virtual ~Recorder() = default;
-
   // Calls the sink's begin() and reports the threads and mappings that exist. Throws Error.
   virtual void start(const Target& target) = 0;
   // Passes on what has happened, and waits for more for about `limit` at most, less on a signal.

@@ -79,6 +79,23 @@ class BpfRecorder final : public Recorder {
     if (program_.shared().cgroup != 0) program_.adopt_existing();
   }
 
+  Nanos preview(Sink& aside) override {
+    const Nanos now = prepare_preview(0, aside);
+    read_during([&] { program_.preview_threads(); });
+    // A thread that the iterator found running may be about to send the wait that it has ended.
+    std::this_thread::sleep_for(std::chrono::milliseconds(1));
+    read_previews();
+    read_until(monotonic_now() + kLongestRead);
+    report_counters();
+    return now;
+  }
+
+  void preview_overdue(Nanos age, Sink& aside) override {
+    prepare_preview(age, aside);
+    program_.preview_threads();
+    read_previews();
+  }
+
   Nanos stop() override {
     // A moment ahead, and then waited out, so that every CPU agrees on what came before the end.
     constexpr Nanos kNotice = 500 * kMicrosecond;
@@ -87,12 +104,7 @@ class BpfRecorder final : public Recorder {
     std::this_thread::sleep_for(std::chrono::nanoseconds(2 * kNotice));
     read_until(kNever);
 
-    // The stacks of thousands of waiting threads can be more than the ring holds.
-    std::future<void> closing = std::async(std::launch::async, [&] { program_.close_remaining(); });
-    while (closing.wait_for(std::chrono::milliseconds(1)) != std::future_status::ready) {
-      read_until(kNever);
-    }
-    closing.get();
+    read_during([&] { program_.close_remaining(); });
     // A thread that is exiting is in no list, and closes itself at its last switch.
     const Nanos patience = monotonic_now() + 200 * kMillisecond;
     for (read_until(kNever); translator_.open_threads() > 0 && monotonic_now() < patience;) {
@@ -106,6 +118,30 @@ class BpfRecorder final : public Recorder {
 
  private:
   static constexpr Nanos kNever = INT64_MAX;
+  static constexpr Nanos kLongestRead = 20 * kMillisecond;
+
+  // The stacks of thousands of waiting threads can be more than the ring holds.
+  void read_during(const std::function<void()>& iterate) {
+    std::future<void> iterating = std::async(std::launch::async, iterate);
+    while (iterating.wait_for(std::chrono::milliseconds(1)) != std::future_status::ready) {
+      read_until(monotonic_now() + kLongestRead);
+    }
+    iterating.get();
+  }
+
+  Nanos prepare_preview(Nanos age, Sink& aside) {
+    const Nanos now = monotonic_now();
+    translator_.send_previews_to(aside);
+    program_.shared().preview_age = age;
+    program_.shared().preview_ts = now;
+    return now;
+  }
+
+  void read_previews() {
+    while (translator_.previews() < program_.shared().previews) {
+      read_until(monotonic_now() + kLongestRead);
+    }
+  }
 
   void read_until(Nanos deadline) {
     const Nanos now = monotonic_now();

@@ -216,6 +216,7 @@ void Program::want_process(Pid pid) {
 
 void Program::watch_cgroup_members() { attach("on_switch_in_cgroup"); }
 void Program::adopt_existing() { iterate("adopt_existing"); }
+void Program::preview_threads() { iterate("preview_threads"); }
 void Program::close_remaining() { iterate("close_remaining"); }
 
 void Program::iterate(const char* name) {

@@ -39,6 +39,7 @@ class Program {
 
   // These run an iterator over all tasks. Another thread may read() meanwhile.
   void adopt_existing();
+  void preview_threads();
   void close_remaining();
 
   // Returns early if the ring fills up or a signal comes.

@@ -5,6 +5,7 @@
 // stack is taken a moment later, in the resumed thread, whose memory can then be read.
 #include "record/bpf/kernel/maps.h"
 #include "record/bpf/kernel/output.h"
+#include "record/bpf/kernel/preview.h"
 #include "record/bpf/kernel/sampling.h"
 #include "record/bpf/kernel/stacks.h"
 #include "record/bpf/kernel/states.h"

@@ -68,6 +68,11 @@ struct dw_shared {
   __u32 widening;  // The period is settings.period << widening.
   __u32 widest;
   __u64 losses[DW_LOSSES];
+
+  // For the iterator that previews what is under way.
+  __u64 preview_ts;
+  __u64 preview_age;  // Not 0: only waits this old, and each of them once.
+  __u64 previews;     // The records that it has sent.
 };
 
 enum dw_type { DW_TOTALS, DW_SAMPLE, DW_WAIT, DW_WAKER, DW_CALL };
@@ -78,6 +83,7 @@ enum dw_flag {
   DW_OPEN = 4,       // Wait: the recording ended first.
   DW_HAS_USER = 8,   // The registers and user bytes are valid.
   DW_NO_STACK = 16,  // The thread moved on while its stack was read.
+  DW_PREVIEW = 32,   // Totals or a wait so far. They will be sent again.
 };
 
 // Every record says who its thread is, so that losing one never orphans those that follow.

@@ -84,6 +84,7 @@ void Translator::receive(Bytes bytes) {
   mappings_.catch_up(nanos(header.ts));
   // Not those of its own moment: they may be the first of a thread that this record introduces.
   if (events_ != nullptr) events_->catch_up(nanos(header.ts) - 1);
+  if ((header.flags & DW_PREVIEW) != 0) return on_preview(bytes);
   Thread* thread = header.pid != 0 ? thread_for(header) : nullptr;
   if (header.type == DW_WAKER) {
     const auto sleeper = threads_.find(static_cast<Tid>(view_as<dw_stack>(bytes).wait.tid));
@@ -130,12 +131,23 @@ void Translator::leave_process(Pid pid) {
   mappings_.process_ended(pid);
 }
 
-void Translator::on_totals(const dw_totals& record, Thread& thread) {
+void Translator::on_preview(Bytes bytes) {
+  const auto& header = view_as<dw_header>(bytes);
+  ++previews_;
+  // Its last totals may have overtaken this record.
+  const auto known = threads_.find(tid_of(header));
+  if (known == threads_.end() || known->second.born != header.born) return;
+  const Thread& thread = *thread_for(header);
+  if (header.type == DW_TOTALS) return send_totals(view_as<dw_totals>(bytes), thread, *aside_);
+  aside_->on(wait_of(bytes, thread));
+}
+
+void Translator::send_totals(const dw_totals& record, const Thread& thread, Sink& sink) {
   const dw_header& header = record.header;
   const Tid tid = tid_of(header);
   const auto report_since_last = [&](std::uint64_t ns, State state, std::string_view frame) {
     if (ns == 0) return;
-    sink_.on(Sample{thread.reported_to, nanos(ns), tid, state, {.placeholder = frame}});
+    sink.on(Sample{thread.reported_to, nanos(ns), tid, state, {.placeholder = frame}});
   };
   ThreadTimes times{.ts = nanos(header.ts), .tid = tid, .last = (header.flags & DW_LAST) != 0};
   for (std::size_t i = 0; i < DW_STATES; ++i) {
@@ -144,13 +156,18 @@ void Translator::on_totals(const dw_totals& record, Thread& thread) {
                       kStates[i], frame_names::kShortWaits);
   }
   report_since_last(record.times.lost - thread.reported.lost, State::unknown, frame_names::kLost);
+  sink.on(times);
+}
+
+void Translator::on_totals(const dw_totals& record, Thread& thread) {
+  const dw_header& header = record.header;
+  send_totals(record, thread, sink_);
   thread.reported = record.times;
-  thread.reported_to = times.ts;
-  sink_.on(times);
+  thread.reported_to = nanos(header.ts);
 
   const bool execed = (header.flags & DW_EXEC) != 0;
-  if (!times.last) {
-    if (execed) mappings_.process_execed(thread.pid, times.ts);
+  if ((header.flags & DW_LAST) == 0) {
+    if (execed) mappings_.process_execed(thread.pid, nanos(header.ts));
     return;
   }
   if (execed) {
@@ -158,10 +175,10 @@ void Translator::on_totals(const dw_totals& record, Thread& thread) {
   } else {
     leave_process(thread.pid);
   }
-  threads_.erase(tid);
+  threads_.erase(tid_of(header));
 }
 
-void Translator::on_wait(Bytes bytes, Thread& thread) {
+Wait Translator::wait_of(Bytes bytes, const Thread& thread) {
   const auto& record = view_as<dw_stack>(bytes);
   Wait wait{.ts = nanos(record.wait.start),
             .dur = nanos(record.wait.duration),
@@ -175,12 +192,18 @@ void Translator::on_wait(Bytes bytes, Thread& thread) {
             .stack = stack_of(bytes)};
   // A sleep cannot end without a wake-up, so the kernel did not report this one.
   if (wait.ended && record.wait.runqueue == 0) wait.runqueue_ns.reset();
-  const std::vector<std::byte> waker = std::exchange(thread.waker, {});
+  const std::vector<std::byte>& waker = thread.waker;
   if (!waker.empty() && view_as<dw_stack>(waker).wait.start == record.wait.start) {
     wait.waker = waker_of(waker);
   }
+  return wait;
+}
+
+void Translator::on_wait(Bytes bytes, Thread& thread) {
+  const Wait wait = wait_of(bytes, thread);
   sink_.on(wait);
-  if (!wait.ended && record.call_start != 0) on_call(bytes);
+  thread.waker = std::vector<std::byte>();
+  if (!wait.ended && view_as<dw_stack>(bytes).call_start != 0) on_call(bytes);
 }
 
 // From a call's exit, or from a wait that the recording's end found in a call.

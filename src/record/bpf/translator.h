@@ -21,6 +21,10 @@ class Translator {
   // `bytes` is one record, aligned as in the ring.
   void receive(Bytes bytes);
 
+  // Where the records of a preview go. It must live until they have all come.
+  void send_previews_to(Sink& aside) { aside_ = &aside; }
+  std::uint64_t previews() const { return previews_; }
+
   // Those whose last totals have not come.
   std::size_t open_threads() const { return threads_.size(); }
 
@@ -36,6 +40,9 @@ class Translator {
 
   Thread* thread_for(const dw_header& header);
   void leave_process(Pid pid);
+  void on_preview(Bytes bytes);
+  static void send_totals(const dw_totals& record, const Thread& thread, Sink& sink);
+  static Wait wait_of(Bytes bytes, const Thread& thread);
   void on_totals(const dw_totals& record, Thread& thread);
   void on_wait(Bytes bytes, Thread& thread);
   void on_call(Bytes bytes);
@@ -43,6 +50,8 @@ class Translator {
   Sink& sink_;
   MappingFeed& mappings_;
   EventRings* events_;
+  Sink* aside_ = nullptr;
+  std::uint64_t previews_ = 0;
   std::unordered_map<Tid, Thread> threads_;
   std::unordered_map<Pid, std::size_t> threads_in_process_;
 };

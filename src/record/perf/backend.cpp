@@ -76,6 +76,27 @@ class PerfRecorder final : public Recorder {
     }
   }
 
+  Nanos preview(Sink& aside) override {
+    drain();
+    threads_.look(SIZE_MAX);
+    const Nanos now = drain();
+    unreachable_.poll_all();
+    books_.report();
+    books_.divert(aside, [&] {
+      threads_.preview(now);
+      unreachable_.preview();
+    });
+    return now;
+  }
+
+  void preview_overdue(Nanos age, Sink& aside) override {
+    const Nanos now = drain();
+    books_.divert(aside, [&] {
+      threads_.preview_overdue(now, age);
+      unreachable_.preview_overdue(age);
+    });
+  }
+
   Nanos stop() override {
     drain();
     threads_.look(SIZE_MAX);

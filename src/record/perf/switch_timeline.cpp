@@ -1,11 +1,12 @@
 #include "record/perf/switch_timeline.h"
 
 #include <algorithm>
+#include <utility>
 
 namespace dwell::rootless {
 
 SwitchTimeline::SwitchTimeline(Ledger& ledger, Nanos period, Nanos start, Phase assumed)
-    : ledger_(ledger), period_(period), start_(start), phase_(assumed), since_(start) {}
+    : ledger_(&ledger), period_(period), start_(start), phase_(assumed), since_(start) {}
 
 void SwitchTimeline::switched_out(Nanos ts, bool preempted) {
   if (ts < start_) return;
@@ -23,7 +24,7 @@ void SwitchTimeline::switched_in(Nanos ts, Nanos queued) {
   if (ts < start_) return;
   ts = std::max(ts, since_);
   if (phase_ == Phase::running && !assumed_) {
-    ledger_.lost(since_, ts - since_);
+    ledger_->lost(since_, ts - since_);
   } else {
     end_pause(ts, true, queued);
   }
@@ -39,8 +40,8 @@ void SwitchTimeline::sampled(Nanos ts, SnapshotPtr snapshot) {
   // The timer is late by a little each time. More than that is a tick that fell in the kernel.
   const Nanos weight = unsampled_ < period_ + period_ / 4 ? unsampled_ : period_;
   unsampled_ -= weight;
-  ledger_.saw_running(ts, snapshot);
-  ledger_.spent(State::running, {ts - weight, weight, std::move(snapshot), Lender::cpu_only});
+  ledger_->saw_running(ts, snapshot);
+  ledger_->spent(State::running, {ts - weight, weight, std::move(snapshot), Lender::cpu_only});
 }
 
 void SwitchTimeline::blind(Nanos since, Nanos until, Phase assumed) {
@@ -51,7 +52,7 @@ void SwitchTimeline::blind(Nanos since, Nanos until, Phase assumed) {
     end_pause(since, false);
   }
   start_ = since_ = std::max(since, until);
-  ledger_.lost(since, since_ - since);
+  ledger_->lost(since, since_ - since);
   phase_ = assumed;
   assumed_ = true;
   look_.reset();
@@ -69,15 +70,27 @@ void SwitchTimeline::finish(Nanos ts, bool exited) {
   } else {
     end_pause(ts, false);
   }
-  ledger_.spent(State::running,
+  ledger_->spent(State::running,
                 {.ts = ran_until_ - unsampled_, .dur = unsampled_, .lender = lender()});
-  ledger_.close(ts);
+  ledger_->close(ts);
+}
+
+void SwitchTimeline::preview(Nanos ts) const {
+  Ledger ledger = *ledger_;
+  SwitchTimeline copy = *this;
+  copy.ledger_ = &ledger;
+  copy.finish(ts, false);
+}
+
+bool SwitchTimeline::becomes_overdue(Nanos ts, Nanos age) {
+  const bool is_known = is_waiting() ? look_ && look_->began >= since_ : phase_ != Phase::running;
+  return is_known && ts - since_ >= age && std::exchange(overdue_since_, since_) != since_;
 }
 
 // For a record that only a running thread can cause.
 void SwitchTimeline::expect_running(Nanos ts) {
   if (phase_ != Phase::running && !assumed_ && ts > since_) {
-    ledger_.lost(since_, ts - since_);
+    ledger_->lost(since_, ts - since_);
     since_ = ts;
   }
   phase_ = Phase::running;
@@ -92,7 +105,7 @@ void SwitchTimeline::run_until(Nanos ts) {
   ran_since_wait_ += ts - since_;
   ran_until_ = since_ = ts;
   for (; unsampled_ >= 2 * period_; unsampled_ -= period_) {
-    ledger_.spent(State::running, {.ts = ts - unsampled_, .dur = period_, .lender = lender()});
+    ledger_->spent(State::running, {.ts = ts - unsampled_, .dur = period_, .lender = lender()});
   }
 }
 
@@ -101,7 +114,7 @@ void SwitchTimeline::end_pause(Nanos ts, bool ended, Nanos queued) {
   if (phase_ != Phase::waiting) {
     pause.lender = lender();
     time_preempted_ += pause.dur;
-    ledger_.preempted(std::move(pause), ended);
+    ledger_->preempted(std::move(pause), ended);
     return;
   }
   // A look from after `ts` may still prove to be of a later wait.
@@ -110,7 +123,7 @@ void SwitchTimeline::end_pause(Nanos ts, bool ended, Nanos queued) {
     if (look_->details_read > ts) look_->snapshot->wchan.clear();
     look_.reset();
   }
-  ledger_.waited(std::move(pause), ended);
+  ledger_->waited(std::move(pause), ended);
   ran_since_wait_ = 0;
 }
 

@@ -34,6 +34,10 @@ class SwitchTimeline {
   // Every record up to `ts` has been passed on.
   void advance(Nanos ts);
   void finish(Nanos ts, bool exited);
+  // Writes what finish() would, and changes nothing.
+  void preview(Nanos ts) const;
+  // True once for each wait that has lasted `age`, when its stack has been read.
+  bool becomes_overdue(Nanos ts, Nanos age);
 
   bool is_waiting() const { return phase_ == Phase::waiting; }
   bool has_look() const { return look_.has_value(); }
@@ -47,7 +51,7 @@ class SwitchTimeline {
   void end_pause(Nanos ts, bool ended, Nanos queued = 0);
   Lender lender() const;
 
-  Ledger& ledger_;
+  Ledger* ledger_;
   Nanos period_;
   Nanos start_;
   Phase phase_;
@@ -57,6 +61,7 @@ class SwitchTimeline {
   Nanos unsampled_ = 0;
   Nanos ran_since_wait_ = 0;
   Nanos time_preempted_ = 0;
+  std::optional<Nanos> overdue_since_;
   std::optional<Look> look_;
 };
 

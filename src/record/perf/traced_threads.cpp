@@ -199,6 +199,16 @@ void TracedThreads::report(Nanos ts) {
   }
 }
 
+void TracedThreads::preview(Nanos ts) const {
+  for (const auto& [tid, thread] : threads_) thread.timeline.preview(ts);
+}
+
+void TracedThreads::preview_overdue(Nanos ts, Nanos age) {
+  for (auto& [tid, thread] : threads_) {
+    if (thread.timeline.becomes_overdue(ts, age)) thread.timeline.preview(ts);
+  }
+}
+
 void TracedThreads::finish(Nanos ts) {
   for (auto& [tid, thread] : threads_) thread.timeline.finish(ts, false);
   threads_.clear();

@@ -31,6 +31,8 @@ class TracedThreads {
   // At threads that have begun a wait, the longest overdue first.
   void look(std::size_t most);
   void report(Nanos ts);
+  void preview(Nanos ts) const;
+  void preview_overdue(Nanos ts, Nanos age);
   void finish(Nanos ts);
 
  private:

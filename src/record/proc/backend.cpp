@@ -58,6 +58,19 @@ class ProcRecorder final : public Recorder {
     }
   }
 
+  Nanos preview(Sink& aside) override {
+    follow_command();
+    poller_->poll_all();
+    books_.report();
+    Nanos now = 0;
+    books_.divert(aside, [&] { now = poller_->preview(); });
+    return now;
+  }
+
+  void preview_overdue(Nanos age, Sink& aside) override {
+    books_.divert(aside, [&] { poller_->preview_overdue(age); });
+  }
+
   Nanos stop() override {
     follow_command();
     const Nanos end = poller_->finish();

@@ -51,7 +51,7 @@ void PollTimeline::add(const Reading& reading) {
 
 void PollTimeline::saw_running(SnapshotPtr snapshot) {
   if (steps_.empty()) {
-    ledger_.saw_running(latest_, std::move(snapshot));
+    ledger_->saw_running(latest_, std::move(snapshot));
   } else {
     steps_.back().on_cpu = std::move(snapshot);
   }
@@ -71,9 +71,22 @@ void PollTimeline::finish(Nanos ts, bool exited) {
   }
   if (open_wait_) {
     open_wait_->dur = ts - open_wait_->ts;
-    ledger_.waited(*open_wait_, exited);
+    ledger_->waited(*open_wait_, exited);
   }
-  ledger_.close(ts);
+  ledger_->close(ts);
+}
+
+void PollTimeline::preview(Nanos ts) const {
+  Ledger ledger = *ledger_;
+  PollTimeline copy = *this;
+  copy.ledger_ = &ledger;
+  copy.finish(ts, false);
+}
+
+bool PollTimeline::becomes_overdue(Nanos age) {
+  if (!open_wait_ || !open_wait_->own || !steps_.empty()) return false;
+  const Nanos since = open_wait_->ts;
+  return latest_ - since >= age && std::exchange(overdue_since_, since) != since;
 }
 
 void PollTimeline::settle() {
@@ -88,7 +101,7 @@ void PollTimeline::settle() {
   const double runnable_share = share_of(delay_, std::max(run_ + delay_, surely_busy));
 
   for (const Step& step : steps_) {
-    if (step.on_cpu) ledger_.saw_running(step.ts + step.dur, step.on_cpu);
+    if (step.on_cpu) ledger_->saw_running(step.ts + step.dur, step.on_cpu);
     if (step.has_waits()) {
       write_mixed(step, part_of(step.dur, busy_share), runnable_share);
     } else {
@@ -123,15 +136,15 @@ void PollTimeline::take_wakeup_delay() {
   open_wait_->dur = settled_ - open_wait_->ts - early;
   if (early == 0) return;
   delay_ -= early;
-  ledger_.waited(*open_wait_);
-  ledger_.spent(State::runnable, {settled_ - early, early, open_wait_->own, Lender::wait_first});
+  ledger_->waited(*open_wait_);
+  ledger_->spent(State::runnable, {settled_ - early, early, open_wait_->own, Lender::wait_first});
   open_wait_.reset();
 }
 
 void PollTimeline::write_busy(Nanos ts, Nanos dur, double runnable_share, Lender runnable_lender) {
   const Nanos runnable = part_of(dur, runnable_share);
-  ledger_.spent(State::runnable, {.ts = ts, .dur = runnable, .lender = runnable_lender});
-  ledger_.spent(State::running,
+  ledger_->spent(State::runnable, {.ts = ts, .dur = runnable, .lender = runnable_lender});
+  ledger_->spent(State::running,
                 {.ts = ts + runnable, .dur = dur - runnable, .lender = Lender::cpu_only});
 }
 
@@ -146,13 +159,13 @@ void PollTimeline::write_mixed(const Step& step, Nanos busy, double runnable_sha
   Nanos ts = step.ts;
   if (open_wait_) {
     open_wait_->dur += half;
-    ledger_.waited(*open_wait_);
+    ledger_->waited(*open_wait_);
     open_wait_.reset();
     ts += half;
   }
   write_busy(ts, busy, runnable_share, Lender::wait_first);
   ts += busy;
-  for (Nanos i = 0; i < inner; ++i, ts += 2 * half) ledger_.waited({.ts = ts, .dur = 2 * half});
+  for (Nanos i = 0; i < inner; ++i, ts += 2 * half) ledger_->waited({.ts = ts, .dur = 2 * half});
   if (step.is_waiting) open_wait_ = Stretch{.ts = ts, .own = step.look};
 }
 

@@ -26,13 +26,17 @@ struct Reading {
 
 class PollTimeline {
  public:
-  PollTimeline(Ledger& ledger, Nanos start) : ledger_(ledger), settled_(start), latest_(start) {}
+  PollTimeline(Ledger& ledger, Nanos start) : ledger_(&ledger), settled_(start), latest_(start) {}
 
   void add(const Reading& reading);
   // A stack that belongs to the time of the latest reading.
   void saw_running(SnapshotPtr snapshot);
   // Extends what the thread was last seen doing up to `ts`.
   void finish(Nanos ts, bool exited);
+  // Writes what finish() would, and changes nothing.
+  void preview(Nanos ts) const;
+  // True once for each wait that has been seen to last `age`, when its stack has been read.
+  bool becomes_overdue(Nanos age);
 
   // Up to here the ledger has been told of everything but an open wait.
   Nanos settled() const { return settled_; }
@@ -59,10 +63,11 @@ class PollTimeline {
   void write_busy(Nanos ts, Nanos dur, double runnable_share, Lender runnable_lender);
   void write_mixed(const Step& step, Nanos busy, double runnable_share);
 
-  Ledger& ledger_;
+  Ledger* ledger_;
   Nanos settled_;
   Nanos latest_;
   std::optional<Stretch> open_wait_;  // As of `settled_`.
+  std::optional<Nanos> overdue_since_;
 
   // The counters are exact only while the thread waits, so steps are held until it does.
   std::vector<Step> steps_;

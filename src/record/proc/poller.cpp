@@ -61,6 +61,11 @@ void Poller::poll() {
   for (auto next = active_.begin(); next != active_.end();) next = visit(next);
 }
 
+void Poller::poll_all() {
+  active_.splice(active_.end(), idle_);
+  poll();
+}
+
 Poller::Threads::iterator Poller::visit(Threads::iterator thread) {
   const WatchedThread::News news = thread->visit();
   const std::shared_ptr<WatchedProcess> process = thread->process();
@@ -95,10 +100,23 @@ void Poller::report() {
   }
 }
 
+Nanos Poller::preview() const {
+  const Nanos now = monotonic_now();
+  for (const Threads* list : {&active_, &idle_}) {
+    for (const WatchedThread& thread : *list) thread.preview(now);
+  }
+  return now;
+}
+
+void Poller::preview_overdue(Nanos age) {
+  for (Threads* list : {&active_, &idle_}) {
+    for (WatchedThread& thread : *list) thread.preview_overdue(age);
+  }
+}
+
 Nanos Poller::finish() {
   if (stopper_) stopper_->close();
-  active_.splice(active_.end(), idle_);
-  poll();
+  poll_all();
   const Nanos end = monotonic_now();
   for (Threads* list : {&active_, &idle_}) {
     for (WatchedThread& thread : *list) thread.finish(end, false);

@@ -22,7 +22,12 @@ class Poller {
   bool follows(Pid pid) const { return processes_.contains(pid); }
 
   void poll();
+  // Also at the idle threads whose turn it is not.
+  void poll_all();
   void report();
+  // Writes what finish() would, and returns the time up to which it did.
+  Nanos preview() const;
+  void preview_overdue(Nanos age);
   // Looks at every thread once more, and returns the time at which it closed their books.
   Nanos finish();
 

@@ -41,6 +41,10 @@ class WatchedThread {
   Nanos last_visit() const { return timeline_.latest(); }
 
   void report() { ledger_.report(timeline_.settled()); }
+  void preview(Nanos ts) const { timeline_.preview(ts); }
+  void preview_overdue(Nanos age) {
+    if (timeline_.becomes_overdue(age)) timeline_.preview(timeline_.latest());
+  }
   void finish(Nanos ts, bool exited) { timeline_.finish(ts, exited); }
 
  private:

@@ -11,7 +11,7 @@ constexpr Nanos kWindow = 100 * kMillisecond;
 
 Books::Books(const RecordOptions& options, Nanos period, Sink& sink)
     : options_(options),
-      sink_(sink),
+      sink_(&sink),
       base_period_(period),
       period_(period),
       widest_period_(period),
@@ -55,17 +55,17 @@ void Books::count_row(Origin origin, Nanos weight) {
 }
 
 void Books::report() const {
-  sink_.fact("estimated_stacks", std::to_string(estimated_rows_));
-  sink_.fact("estimated_ns", std::to_string(estimated_ns_));
-  sink_.fact("unseen_waits", std::to_string(unseen_rows_));
-  if (widest_period_ > base_period_) sink_.fact("widest_period_ns", std::to_string(widest_period_));
+  sink_->fact("estimated_stacks", std::to_string(estimated_rows_));
+  sink_->fact("estimated_ns", std::to_string(estimated_ns_));
+  sink_->fact("unseen_waits", std::to_string(unseen_rows_));
+  if (widest_period_ > base_period_) sink_->fact("widest_period_ns", std::to_string(widest_period_));
 }
 
 void Books::close() const {
   report();
   // Every program has a few short waits that no poll meets. They are no reason for a warning.
   if (unseen_ns_ < 10 * base_period_ || unseen_ns_ < total_ns_ / 100) return;
-  sink_.on(Loss{.cause = "waits that ended between two polls (their state is unknown)",
+  sink_->on(Loss{.cause = "waits that ended between two polls (their state is unknown)",
                 .count = unseen_rows_,
                 .remedy = "poll more often with -F, or record as root"});
 }

@@ -14,7 +14,15 @@ class Books {
   Books(const RecordOptions& options, Nanos period, Sink& sink);
 
   const RecordOptions& options() const { return options_; }
-  Sink& sink() const { return sink_; }
+  Sink& sink() const { return *sink_; }
+  // Whatever the work writes goes to `aside` instead, and is not counted.
+  template <class Work>
+  void divert(Sink& aside, Work work) {
+    const Books before = *this;
+    sink_ = &aside;
+    work();
+    *this = before;
+  }
 
   Nanos base_period() const { return base_period_; }
   // The time that a row should stand for: the base period, or more while rows exceed the budget.
@@ -40,7 +48,7 @@ class Books {
 
  private:
   RecordOptions options_;
-  Sink& sink_;
+  Sink* sink_;
   Nanos base_period_;
   Nanos period_;
   Nanos widest_period_;

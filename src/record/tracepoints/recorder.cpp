@@ -67,6 +67,15 @@ class TracepointRecorder final : public Recorder {
     roster_->forget_before(now - 2 * kPatience);
   }
 
+  Nanos preview(Sink& aside) override {
+    const Nanos now = backend_->preview(aside);
+    collect();
+    pass_on(now);
+    return now;
+  }
+
+  void preview_overdue(Nanos age, Sink& aside) override { backend_->preview_overdue(age, aside); }
+
   Nanos stop() override {
     const Nanos end = backend_->stop();
     // A loss is announced only by the next record, which may never have come.

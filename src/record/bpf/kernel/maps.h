@@ -40,6 +40,7 @@ struct thread {
   bool may_be_in_call;  // In one that began before its observed life.
 
   __u64 reported;
+  __u64 overdue;  // The start of the last wait that was previewed for its age.
   struct dw_times times;
   struct dw_wait chosen;  // Has a weight between switch-in and the taking of its stack.
   __u64 born;

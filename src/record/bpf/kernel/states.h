@@ -52,10 +52,10 @@ static __always_inline void add_wait(__u64* totals, const struct dw_wait* wait) 
   totals[DW_THROTTLED] += wait->throttled;
 }
 
-// Counts the wait, and leaves it in thread->chosen if it is to get a stack. Returns whether it is.
-static __always_inline bool end_wait(struct task_struct* task, struct thread* thread, __u64 now) {
-  struct dw_wait wait = {
-      .start = thread->since, .duration = elapsed(thread->since, now), .state = thread->state};
+static __always_inline struct dw_wait wait_between(struct task_struct* task,
+                                                   const struct thread* thread, __u64 start,
+                                                   __u64 now) {
+  struct dw_wait wait = {.start = start, .duration = elapsed(start, now), .state = thread->state};
   // A wake-up can come just before the switch-out; then the whole wait is on the run queue.
   if (!is_asleep(wait.state)) {
     wait.runqueue = wait.duration;
@@ -63,6 +63,12 @@ static __always_inline bool end_wait(struct task_struct* task, struct thread* th
     wait.runqueue = lesser(wait.duration, elapsed(thread->woken, now));
   }
   wait.throttled = throttled_part(task, thread, wait.runqueue);
+  return wait;
+}
+
+// Counts the wait, and leaves it in thread->chosen if it is to get a stack. Returns whether it is.
+static __always_inline bool end_wait(struct task_struct* task, struct thread* thread, __u64 now) {
+  struct dw_wait wait = wait_between(task, thread, thread->since, now);
   add_wait(thread->times.in_state, &wait);
   thread->since += wait.duration;
   thread->state = DW_RUNNING;

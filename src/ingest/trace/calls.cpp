@@ -74,6 +74,7 @@ void CallTracker::enter(TracedThread& thread, const trace::SyscallEnter& entry, 
     }
   }
   thread.in_call = true;
+  thread.arguments = entry.arguments;
   thread.call_sends = kind.sends;
   thread.call_exits = kind.exits;
   thread.call = {.ts = ts,
@@ -97,6 +98,18 @@ void CallTracker::abandon(TracedThread& thread, Nanos ts, bool clipped) {
   thread.call.clipped |= clipped;
   if (thread.state != State::running) thread.call.off_cpu_ns += ts - thread.left_cpu;
   close(thread, ts);
+}
+
+void CallTracker::forget_arguments() {
+  for (ArgumentsRow& recent : recent_arguments_) recent.id = {};
+}
+
+void CallTracker::restate(TracedThread& thread) {
+  if (!thread.in_call) return;
+  thread.call.arguments = arguments_id(thread.arguments);
+  for (const FutexCall::Futex& futex : {thread.futex.first, thread.futex.second}) {
+    if (raw(futex.address) != 0) identify_lock_(thread.pid, futex.address, thread.call.ts);
+  }
 }
 
 void CallTracker::close(TracedThread& thread, Nanos ts) {

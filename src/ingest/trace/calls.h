@@ -25,6 +25,11 @@ class CallTracker {
   // Ends an open call without a result: the thread has gone, or the rest of the call was not seen.
   void abandon(TracedThread& thread, Nanos ts, bool clipped);
 
+  // From here on, no row refers to arguments of earlier rows, once each thread has been restated.
+  void forget_arguments();
+  // Writes the arguments and locks of its open call again.
+  void restate(TracedThread& thread);
+
   CallNameId name_id(SyscallAbi abi, std::int32_t number) { return kind_of(abi, number).id; }
 
  private:

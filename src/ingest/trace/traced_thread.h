@@ -1,6 +1,7 @@
 // What the trackers of a trace know of one thread. Times count from the start of the recording.
 #pragma once
 
+#include <array>
 #include <cstdint>
 #include <optional>
 #include <vector>
@@ -26,6 +27,7 @@ struct TracedThread {
   // The system call that is open.
   bool in_call = false;
   CallRow call;
+  std::array<std::uint64_t, 6> arguments{};
   bool call_sends = false;
   bool call_exits = false;
   FutexCall futex;

@@ -229,11 +229,30 @@ void Tracer::end(Nanos ts) {
   }
   while (!traced_.empty()) {
     TracedThread& thread = traced_.begin()->second;
-    const Thread* known = threads_.find(thread.tid);
-    const bool has_end = known != nullptr && known->ended && known->row.id == thread.id;
-    forget(thread, has_end ? std::min(now, known->end_ts()) : now, true);
+    forget(thread, end_of(thread, now), true);
   }
   cpus_.end(now);
+}
+
+Nanos Tracer::end_of(const TracedThread& thread, Nanos now) {
+  const Thread* known = threads_.find(thread.tid);
+  const bool has_end = known != nullptr && known->ended && known->row.id == thread.id;
+  return has_end ? std::min(now, known->end_ts()) : now;
+}
+
+void Tracer::preview(Nanos ts) {
+  for (const auto& entry : traced_) {
+    TracedThread copy = entry.second;
+    const Nanos end = end_of(copy, ts - start_);
+    calls_.abandon(copy, end, true);
+    spans_.change(copy, end, State::unknown);
+  }
+  CpuTracker(cpus_).end(ts - start_);
+}
+
+void Tracer::restate() {
+  calls_.forget_arguments();
+  for (auto& entry : traced_) calls_.restate(entry.second);
 }
 
 void Tracer::sum_up() {

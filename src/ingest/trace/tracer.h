@@ -29,6 +29,10 @@ class Tracer final : public trace::Sink {
   void on(const trace::Hit& event) override;
   void on(const trace::Device& event) override;
   void end(Nanos ts);
+  // Writes the rows that end() would, and leaves them open.
+  void preview(Nanos ts);
+  // After a chunk was taken: makes the next one independent of it, but for the names of calls.
+  void restate();
 
   // Without room, events are dropped, and leave a gap.
   void set_full(bool full) { full_ = full; }
@@ -49,6 +53,7 @@ class Tracer final : public trace::Sink {
 
   TracedThread* find(Tid tid, const Place& place);
   ThreadId id_of(Tid tid, Nanos ts);
+  Nanos end_of(const TracedThread& thread, Nanos now);
   void forget(TracedThread& thread, Nanos ts, bool clipped);
   void vacate(Place& place, Nanos ts);
 

@@ -32,6 +32,38 @@ RecordOptions record_options(const Arguments& arguments, const CallGraphSettings
   return options;
 }
 
+std::optional<FlightOptions> flight_options(const Arguments& arguments, RecordOptions& record) {
+  const auto require = [&](const std::string& option, const std::string& needed) {
+    if (!arguments.has(option) || arguments.has(needed)) return;
+    throw UsageError(option + " needs " + needed, "dwell record --last 30s --trigger 200ms ...");
+  };
+  require("--trigger", "--last");
+  require("--window-mb", "--last");
+  require("--max-triggers", "--trigger");
+  const std::optional<Nanos> last = arguments.duration("--last");
+  if (!last) return std::nullopt;
+
+  FlightOptions options{.last = *last, .trigger = arguments.duration("--trigger")};
+  if (options.last == 0)
+    throw UsageError("--last: a window of no length would be empty", "--last 30s");
+  if (const auto megabytes = arguments.integer("--window-mb", 1, 1'000'000)) {
+    options.most_bytes = static_cast<std::size_t>(*megabytes) * 1'000'000;
+  }
+  options.most_triggers = static_cast<unsigned>(
+      arguments.integer("--max-triggers", 1, 1'000'000).value_or(options.most_triggers));
+  if (!options.trigger) return options;
+  if (options.trigger == 0)
+    throw UsageError("--trigger: every wait lasts that long", "--trigger 200ms");
+  if (*options.trigger < record.min_wait) {
+    throw UsageError("--trigger would fire on waits that --min-wait drops",
+                     "make --trigger at least as long as --min-wait");
+  }
+  // However far the period widens, a wait that should trigger must get its stack.
+  if (record.keep_over == 0 || record.keep_over > *options.trigger)
+    record.keep_over = *options.trigger;
+  return options;
+}
+
 LiveTarget target_of(const Arguments& arguments) {
   const int given = int{arguments.has("--pid")} + int{arguments.has("--cgroup")} +
                     int{arguments.has("--all")} + int{!arguments.trailing.empty()};
@@ -64,6 +96,7 @@ int run(const Arguments& arguments) {
     throw UsageError("--duration: a recording of no length would be empty",
                      "-d 10s, or leave it out to record until Ctrl-C or the target's exit");
   }
+  options.flight = flight_options(arguments, options.record);
   options.tracepoints = tracepoints_of(arguments);
   if (!options.tracepoints.empty()) options.pipeline.queue_bytes = kTraceQueueBytes;
   LiveTarget target = target_of(arguments);
@@ -88,6 +121,11 @@ Command record_command() {
       {"--keep-over", "DURATION", "Keep every wait this long, however far the period has widened"},
       {"--trace", "", "Also keep every switch, wake-up, system call, interrupt and block request"},
       tracepoint_option(),
+      {"--last", "DURATION", "Keep only this much, in memory; save it at the end and on SIGUSR1"},
+      {"--trigger", "DURATION",
+       "With --last, also save when a wait, not for work, lasts this long"},
+      {"--max-triggers", "N", "Turn --trigger off after this many saves (10)"},
+      {"--window-mb", "N", "With --last, keep at most this many megabytes (256)"},
       {"--stack-budget", "N", "Stacks a second, beyond which the period widens (10000)"},
       {"--backend",
        "NAME",
@@ -111,7 +149,9 @@ Command record_command() {
                    {"dwell record -p 4312 -d 10s", "A running process, or where a hung one hangs"},
                    {"sudo dwell record -a -d 5s --min-wait 1ms", "The whole machine"},
                    {"sudo dwell record --cgroup system.slice/nginx.service -F 99 --keep-over 50ms",
-                    "A service at a low rate, with every stall"}},
+                    "A service at a low rate, with every stall"},
+                   {"dwell record -p 4312 --last 30s --trigger 200ms",
+                    "Write nothing until it stalls, then the 30 s before"}},
       .run = run};
 }
 

@@ -1,15 +1,16 @@
 #include "cli/record_session.h"
 
 #include <fmt/core.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
 #include <algorithm>
 #include <csignal>
+#include <cstring>
 
 #include "base/error.h"
 #include "base/messages.h"
 #include "base/text.h"
+#include "cli/record_output.h"
 #include "os/machine.h"
 #include "os/stop_signals.h"
 #include "record/tracepoints/recorder.h"
@@ -44,6 +45,14 @@ void announce(const LiveTarget& target, const ChosenBackend& chosen,
     line += "; Ctrl-C stops";
   }
   say(line);
+  if (const std::optional<FlightOptions>& flight = options.flight) {
+    say(fmt::format("keeping the last {} in memory; it is saved at the end, {}on: kill -USR1 {}",
+                    format_duration(flight->last),
+                    flight->trigger
+                        ? "after a wait of " + format_duration(*flight->trigger) + ", and "
+                        : "and ",
+                    getpid()));
+  }
   if (backend.name == "proc" && options.record.may_stop) {
     warn(
         "running threads are stopped briefly, so a large read or write may return short; "
@@ -51,17 +60,8 @@ void announce(const LiveTarget& target, const ChosenBackend& chosen,
   }
 }
 
-std::string counts(const PipelineTotals& totals) {
-  const auto counted = [](std::uint64_t count, const char* noun) {
-    return fmt::format("{} {}{}", count, noun, count == 1 ? "" : "s");
-  };
-  return fmt::format("{}, {}, {}", counted(totals.threads, "thread"),
-                     counted(totals.samples, "sample"), counted(totals.waits, "wait")) +
-         (totals.events > 0 ? ", " + counted(totals.events, "event") : "");
-}
-
 // Until the target ends, the time is up, or a signal comes, which is returned.
-std::optional<StopRequest> follow(LiveTarget& target, Recorder& recorder, Pipeline& pipeline,
+std::optional<StopRequest> follow(LiveTarget& target, Recorder& recorder, RecordOutput& output,
                                   std::optional<Nanos> duration) {
   const Nanos start = monotonic_now();
   Nanos next_progress = start + kProgressInterval;
@@ -73,26 +73,17 @@ std::optional<StopRequest> follow(LiveTarget& target, Recorder& recorder, Pipeli
     if (now >= next_progress) {
       next_progress = now + kProgressInterval;
       show_progress(
-          fmt::format("dwell: {}, {}", format_duration(now - start), counts(pipeline.totals())));
+          fmt::format("dwell: {}, {}", format_duration(now - start), counts(output.totals())));
     }
     recorder.poll(std::clamp(left, kMillisecond, kPollInterval));
-    pipeline.tick();
+    output.tick(recorder);
   }
   return std::nullopt;
 }
 
-void summarise(const std::string& path, Nanos duration, const PipelineTotals& totals) {
-  for (const Loss& loss : totals.losses) {
-    warn(fmt::format("{}: {}", loss.cause, loss.count), loss.remedy);
-  }
-  struct stat file {};
-  if (stat(path.c_str(), &file) != 0) {
-    throw Error(path + " was removed while it was being recorded",
-                "-o FILE, in a folder that the command leaves alone");
-  }
-  say(fmt::format("wrote {} ({}): {}, {}; next: dwell report{}", path, format_bytes(file.st_size),
-                  format_duration(duration), counts(totals),
-                  path == "recording.dwell" ? "" : " " + path));
+std::string reason_for_end(LiveTarget& target, std::optional<StopRequest> request) {
+  if (request) return fmt::format("SIG{}", sigabbrev_np(request->signal));
+  return target.has_ended() ? "exit" : "duration";
 }
 
 // Like sudo, dwell passes on a signal that was sent to it alone; the terminal's reach the command
@@ -125,10 +116,10 @@ int record_session(LiveTarget& target, const SessionOptions& options) {
   Child* command = target.child();
   if (command != nullptr) std::signal(SIGQUIT, SIG_IGN);
 
-  Pipeline pipeline(options.pipeline);
+  const std::unique_ptr<RecordOutput> output = open_output(options);
   ChosenBackend chosen =
-      choose_backend_with(options.tracepoints, options.backend, options.record, pipeline.sink());
-  describe(pipeline.sink(), target, *chosen.backend, options.record);
+      choose_backend_with(options.tracepoints, options.backend, options.record, output->sink());
+  describe(output->sink(), target, *chosen.backend, options.record);
   chosen.recorder->start(target.target());
   const Nanos start = monotonic_now();
   if (command != nullptr) command->release();
@@ -136,15 +127,14 @@ int record_session(LiveTarget& target, const SessionOptions& options) {
 
   try {
     const std::optional<StopRequest> request =
-        follow(target, *chosen.recorder, pipeline, options.duration);
+        follow(target, *chosen.recorder, *output, options.duration);
+    const std::string reason = reason_for_end(target, request);
     const Nanos end = chosen.recorder->stop();
     if (command != nullptr) pass_on(request, *command);
     // Naming can wait long for a download. A signal that merely comes twice must not cost the end.
     let_stop_signals_kill(2 * kSecond);
     show_progress("dwell: naming frames");
-    pipeline.finish(end);
-
-    summarise(options.pipeline.output, end - start, pipeline.totals());
+    output->finish(start, end, reason);
   } catch (const Error& error) {
     if (command == nullptr) throw;
     // The command keeps its terminal and runs to its end, whatever became of the recording.

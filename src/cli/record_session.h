@@ -4,6 +4,7 @@
 #include <optional>
 #include <string>
 
+#include "ingest/flight/flight_recorder.h"
 #include "ingest/pipeline.h"
 #include "record/live_target.h"
 #include "record/recorder.h"
@@ -17,6 +18,7 @@ struct SessionOptions {
   RecordOptions record;
   PipelineOptions pipeline;
   std::vector<Tracepoint> tracepoints;
+  std::optional<FlightOptions> flight;
 };
 
 // Returns the exit status, which for a command is the command's. Throws Error.

@@ -54,6 +54,7 @@ struct Chunk {
     WaitRow row;
     StackIndex stack{};
     std::optional<StackIndex> waker_stack;
+    bool joins = false;  // It waits on the futex that a thread's exit wakes.
   };
   struct Lock {
     LockRow row;
@@ -62,6 +63,7 @@ struct Chunk {
 
   std::vector<MetaRow> meta;
   std::vector<ThreadRow> threads;
+  std::vector<ThreadId> ended_threads;
   std::vector<Lock> locks;
   std::vector<UnwoundStack> stacks;
   std::vector<Sample> samples;

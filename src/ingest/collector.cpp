@@ -1,5 +1,7 @@
 #include "ingest/collector.h"
 
+#include <linux/futex.h>
+
 #include <algorithm>
 
 #include "base/error.h"
@@ -122,57 +124,62 @@ bool Collector::has_room() {
 
 void Collector::on(const Sample& event) {
   advance_to(event.ts);
-  Thread* thread = thread_of(event.tid);
-  if (thread == nullptr) return;
+  if (Thread* thread = thread_of(event.tid)) add(event, *thread, chunk_);
+}
+
+void Collector::add(const Sample& event, Thread& thread, Chunk& chunk) {
   // Even a stack that is not stored may have to be remembered.
-  const UnwoundStack& stack = stack_of(*thread, event.stack);
+  const UnwoundStack& stack = stack_of(thread, event.stack);
   if (event.weight <= 0) return;
-  const SampleRow row{.ts = std::max(since_start(event.ts), thread->row.start_ts),
+  const SampleRow row{.ts = std::max(since_start(event.ts), thread.row.start_ts),
                       .dur = event.weight,
                       .weight = event.weight,
-                      .thread = thread->row.id,
+                      .thread = thread.row.id,
                       .state = event.state};
-  thread->count(row.state, row.weight, row.ts);
+  thread.count(row.state, row.weight, row.ts);
   if (!has_room()) {
-    thread->dropped[row.state] += row.weight;
+    thread.dropped[row.state] += row.weight;
     return;
   }
-  chunk_.samples.push_back({row, chunk_.add(stack)});
+  chunk.samples.push_back({row, chunk.add(stack)});
   ++samples_;
 }
 
 void Collector::on(const Wait& event) {
   advance_to(event.ts + event.dur);
-  Thread* thread = thread_of(event.tid);
-  if (thread == nullptr) return;
-  const UnwoundStack& stack = stack_of(*thread, event.stack);
+  if (Thread* thread = thread_of(event.tid)) add(event, *thread, chunk_);
+}
+
+void Collector::add(const Wait& event, Thread& thread, Chunk& chunk) {
+  const UnwoundStack& stack = stack_of(thread, event.stack);
   Chunk::Wait wait{.row = {.ts = since_start(event.ts),
                            .dur = std::max<Nanos>(event.dur, 1),
                            .weight = event.weight,
-                           .thread = thread->row.id,
+                           .thread = thread.row.id,
                            .state = event.state,
                            .runqueue_ns = event.runqueue_ns,
                            .throttled_ns = event.throttled_ns,
                            .ended = event.ended}};
   WaitRow& row = wait.row;
-  clip(row, thread->row.start_ts);
+  clip(row, thread.row.start_ts);
   if (row.weight <= 0) return;
-  thread->count(row.state, row.weight, row.ts + row.dur);
-  if (!has_room()) return drop(row, *thread);
+  thread.count(row.state, row.weight, row.ts + row.dur);
+  if (!has_room()) return drop(row, thread);
 
-  wait.stack = chunk_.add(stack);
+  wait.stack = chunk.add(stack);
   if (event.syscall) row.syscall = syscall_name(*event.syscall);
   // A thread that is preempted as it releases a lock does not wait for that lock.
   if (event.syscall && is_futex_call(*event.syscall) && row.state == State::sleeping) {
-    row.lock = locks_.identify(thread->row.pid, ProcessAddress{event.syscall->first_argument},
+    row.lock = locks_.identify(thread.row.pid, ProcessAddress{event.syscall->first_argument},
                                *start_ + row.ts, chunk_.locks);
+    wait.joins = is_join(event, thread.row.pid);
   }
-  if (event.waker) add_waker(*event.waker, wait);
-  chunk_.waits.push_back(std::move(wait));
+  if (event.waker) add_waker(*event.waker, wait, chunk);
+  chunk.waits.push_back(std::move(wait));
   ++waits_;
 }
 
-void Collector::add_waker(const Waker& waker, Chunk::Wait& wait) {
+void Collector::add_waker(const Waker& waker, Chunk::Wait& wait, Chunk& chunk) {
   WaitRow& row = wait.row;
   row.waker_kind = waker.kind;
   std::optional<Pid> pid = waker.pid;
@@ -181,10 +188,20 @@ void Collector::add_waker(const Waker& waker, Chunk::Wait& wait) {
     if (!pid && row.waker_thread) pid = threads_.find(*waker.tid)->row.pid;
   }
   if (!is_blank(waker.stack)) {
-    wait.waker_stack = chunk_.add(stacks_.build(pid, waker.stack));
+    wait.waker_stack = chunk.add(stacks_.build(pid, waker.stack));
   } else if (waker.tid && !waker.kind) {
     row.waker_kind = WakerKind::thread;
   }
+}
+
+// The C library waits for the word that holds the other thread's tid, which the kernel clears. It
+// cannot use a private futex for that, as it does for locks.
+bool Collector::is_join(const Wait& event, Pid pid) {
+  const std::optional<std::uint64_t> operation = event.stack.registers.get(Reg::si);
+  const std::optional<std::uint64_t> value = event.stack.registers.get(Reg::dx);
+  if (!operation || !value || (*operation & FUTEX_PRIVATE_FLAG) != 0) return false;
+  const Thread* other = threads_.find(static_cast<Tid>(*value));
+  return other != nullptr && other->row.pid == pid;
 }
 
 const std::string& Collector::syscall_name(const Syscall& call) {
@@ -206,6 +223,17 @@ Chunk Collector::take_chunk() {
   if (tracer_) tracer_->sum_up();
   fact("duration_ns", std::to_string(latest_));
   return std::exchange(chunk_, {});
+}
+
+void Collector::restate() {
+  locks_.restate();
+  if (tracer_) tracer_->restate();
+}
+
+TraceRows Collector::preview_trace(Nanos ts) {
+  TraceRows gathered = std::exchange(chunk_.trace, {});
+  if (tracer_) tracer_->preview(ts);
+  return std::exchange(chunk_.trace, std::move(gathered));
 }
 
 void Collector::forget_the_past() {

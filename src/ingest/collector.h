@@ -50,13 +50,25 @@ class Collector final : public Sink {
   void forget_the_past();
   void end(Nanos ts);
 
- private:
+  // --- For those who keep only some of the chunks.
+  const Chunk& gathered() const { return chunk_; }
+  const Threads& threads() const { return threads_; }
   Nanos since_start(Nanos ts) const;
+  // After take_chunk(): the next chunk will have the locks and arguments that its rows refer to.
+  void restate();
+  // As on(), for a copy of a thread and another chunk. Locks go into the chunk that is gathered.
+  void add(const Sample& event, Thread& thread, Chunk& chunk);
+  void add(const Wait& event, Thread& thread, Chunk& chunk);
+  // The rows of a trace that are open at `ts`.
+  TraceRows preview_trace(Nanos ts);
+
+ private:
   void advance_to(Nanos ts);
   Thread* thread_of(Tid tid);
   const UnwoundStack& stack_of(Thread& thread, const RawStack& raw_stack);
   bool has_room();
-  void add_waker(const Waker& waker, Chunk::Wait& wait);
+  void add_waker(const Waker& waker, Chunk::Wait& wait, Chunk& chunk);
+  bool is_join(const Wait& event, Pid pid);
   const std::string& syscall_name(const Syscall& call);
 
   LossLedger& losses_;

@@ -29,8 +29,8 @@ LockId Locks::identify(Pid pid, ProcessAddress address, Nanos ts, std::vector<Ch
   const std::uint64_t key =
       shared ? raw(address) - raw(region->start) + raw(region->offset) : raw(address);
   const auto [entry, is_new] = table.try_emplace(key, LockId{count_ + 1});
-  if (is_new) {
-    ++count_;
+  if (is_new) ++count_;
+  if (stated_ ? stated_->insert(entry->second).second : is_new) {
     rows.push_back(
         {.row = {.id = entry->second, .pid = pid, .address = address, .shared = shared}});
     if (!shared) find_variable(program.space, rows.back());

@@ -12,6 +12,11 @@ void Thread::count(State state, Nanos weight, Nanos ts) {
   last_seen = std::max(last_seen, ts);
 }
 
+void Thread::set_totals(const StateTimes& totals, Nanos ts) {
+  for (const State state : kStates) row.times[state] = std::max<Nanos>(totals[state], 0);
+  row.times[State::unknown] += std::max<Nanos>(ts - end_ts(), 0);
+}
+
 Thread* Threads::find(Tid tid) {
   const auto found = threads_.find(tid);
   return found == threads_.end() ? nullptr : &found->second;
@@ -50,10 +55,7 @@ void Threads::on(const ThreadName& event) {
 void Threads::on(const ThreadTimes& event) {
   Thread* thread = find(event.tid);
   if (thread == nullptr || thread->ended) return;
-  for (const State state : kStates) {
-    thread->row.times[state] = std::max<Nanos>(event.totals[state], 0);
-  }
-  thread->row.times[State::unknown] += std::max<Nanos>(event.ts - start_ - thread->end_ts(), 0);
+  thread->set_totals(event.totals, event.ts - start_);
   thread->last_seen = std::max(thread->last_seen, thread->end_ts());
   thread->untotalled = 0;
   thread->changed = true;
@@ -78,6 +80,7 @@ void Threads::end(Thread& thread, Nanos ts) {
   row.times[State::unknown] += tail;
 
   thread.ended = thread.changed = true;
+  chunk_.ended_threads.push_back(row.id);
   processes_.thread_ended(row.pid, start_ + thread.end_ts());
 }
 

@@ -29,6 +29,8 @@ struct Thread {
   Nanos end_ts() const { return row.start_ts + row.times.total(); }
   // Notes a sample or a wait that shows the thread alive at `ts`.
   void count(State state, Nanos weight, Nanos ts);
+  // What they lack of its life up to `ts` is unknown.
+  void set_totals(const StateTimes& totals, Nanos ts);
 };
 
 // Rows go into the chunk that is being filled.
@@ -46,6 +48,7 @@ class Threads {
   // Who had the tid at that time of the recording.
   std::optional<ThreadId> id_at(Tid tid, Nanos ts);
   std::uint32_t count() const { return count_; }
+  const std::unordered_map<Tid, Thread>& all() const { return threads_; }
 
   void write_changes();
   void end_all(Nanos ts);

@@ -3,33 +3,12 @@
 #include <malloc.h>
 #include <pthread.h>
 
-#include <csignal>
-
 #include "base/error.h"
 #include "base/messages.h"
 #include "ingest/renaming.h"
+#include "ingest/signals_blocked.h"
 
 namespace dwell {
-namespace {
-
-// A thread starts with its creator's mask. Ctrl-C must interrupt the recorder's poll, which it does
-// only if no other thread can take it.
-class SignalsBlocked {
- public:
-  SignalsBlocked() {
-    sigset_t all;
-    sigfillset(&all);
-    pthread_sigmask(SIG_BLOCK, &all, &before_);
-  }
-  SignalsBlocked(const SignalsBlocked&) = delete;
-  SignalsBlocked& operator=(const SignalsBlocked&) = delete;
-  ~SignalsBlocked() { pthread_sigmask(SIG_SETMASK, &before_, nullptr); }
-
- private:
-  sigset_t before_{};
-};
-
-}  // namespace
 
 WritingThread::WritingThread(const PipelineOptions& options, LossLedger& losses)
     : output_(options.output), namer_(options.debug, options.kallsyms, losses) {

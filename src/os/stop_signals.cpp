@@ -10,6 +10,7 @@ namespace dwell {
 namespace {
 
 std::atomic<int> pending{0};  // The signal's number, negated if it came from the terminal.
+std::atomic<bool> save_wanted{false};
 
 std::atomic<Nanos> fatal_from{0};
 
@@ -46,5 +47,14 @@ std::optional<StopRequest> take_stop_request() {
   if (request == 0) return std::nullopt;
   return StopRequest{std::abs(request), request < 0};
 }
+
+void catch_save_signal() {
+  struct sigaction action {};
+  action.sa_handler = [](int) { save_wanted = true; };
+  action.sa_flags = SA_RESTART;
+  sigaction(SIGUSR1, &action, nullptr);
+}
+
+bool take_save_request() { return save_wanted.exchange(false); }
 
 }  // namespace dwell

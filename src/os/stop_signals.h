@@ -21,4 +21,8 @@ void let_stop_signals_kill(std::optional<Nanos> after);
 // The latest request since the last call.
 std::optional<StopRequest> take_stop_request();
 
+// Likewise SIGUSR1, into a request to save.
+void catch_save_signal();
+bool take_save_request();
+
 }  // namespace dwell

@@ -44,6 +44,9 @@ void write_origin(const Report& report, Page& page) {
     }
   }
   page.paragraph(0, text);
+  if (const std::string reason = overview.text("saved_because"); !reason.empty()) {
+    page.paragraph(0, "Saved because " + reason);
+  }
   if (!report.options.filters.empty()) page.paragraph(0, "Selected: " + report.options.filters);
 }
 

@@ -132,6 +132,13 @@ Error write_failure(const std::string& path, const DatabaseError& error) {
 
 }  // namespace
 
+void write_rows(const Database& database, const Batch& batch) {
+  write_totals(database, batch);
+  write_names(database, batch);
+  write_time(database, batch);
+  write_trace(database, batch.trace);
+}
+
 struct Writer::Impl {
   explicit Impl(const std::string& path) : file(path) {}
 
@@ -176,10 +183,7 @@ void Writer::write(const Batch& batch) {
   });
   impl_->commit([&](const Database& database) {
     write_meta(database, meta);
-    write_totals(database, batch);
-    write_names(database, batch);
-    write_time(database, batch);
-    write_trace(database, batch.trace);
+    write_rows(database, batch);
   });
   impl_->file.publish();
   drop_cached_blocks(*impl_->database);

@@ -8,6 +8,11 @@
 
 namespace dwell {
 
+class Database;
+
+// Adds all but `meta` to a database that has the tables of a recording. Throws DatabaseError.
+void write_rows(const Database& database, const Batch& batch);
+
 class Writer {
  public:
   // Checks that `path` can be written and prepares an empty recording under a temporary name.

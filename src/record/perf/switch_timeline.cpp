@@ -71,7 +71,7 @@ void SwitchTimeline::finish(Nanos ts, bool exited) {
     end_pause(ts, false);
   }
   ledger_->spent(State::running,
-                {.ts = ran_until_ - unsampled_, .dur = unsampled_, .lender = lender()});
+                 {.ts = ran_until_ - unsampled_, .dur = unsampled_, .lender = lender()});
   ledger_->close(ts);
 }
 

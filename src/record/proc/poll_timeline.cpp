@@ -145,7 +145,7 @@ void PollTimeline::write_busy(Nanos ts, Nanos dur, double runnable_share, Lender
   const Nanos runnable = part_of(dur, runnable_share);
   ledger_->spent(State::runnable, {.ts = ts, .dur = runnable, .lender = runnable_lender});
   ledger_->spent(State::running,
-                {.ts = ts + runnable, .dur = dur - runnable, .lender = Lender::cpu_only});
+                 {.ts = ts + runnable, .dur = dur - runnable, .lender = Lender::cpu_only});
 }
 
 // Waits that lie wholly within the step get equal shares of its waiting time. The ones that were

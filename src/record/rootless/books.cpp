@@ -58,7 +58,8 @@ void Books::report() const {
   sink_->fact("estimated_stacks", std::to_string(estimated_rows_));
   sink_->fact("estimated_ns", std::to_string(estimated_ns_));
   sink_->fact("unseen_waits", std::to_string(unseen_rows_));
-  if (widest_period_ > base_period_) sink_->fact("widest_period_ns", std::to_string(widest_period_));
+  if (widest_period_ > base_period_)
+    sink_->fact("widest_period_ns", std::to_string(widest_period_));
 }
 
 void Books::close() const {
@@ -66,8 +67,8 @@ void Books::close() const {
   // Every program has a few short waits that no poll meets. They are no reason for a warning.
   if (unseen_ns_ < 10 * base_period_ || unseen_ns_ < total_ns_ / 100) return;
   sink_->on(Loss{.cause = "waits that ended between two polls (their state is unknown)",
-                .count = unseen_rows_,
-                .remedy = "poll more often with -F, or record as root"});
+                 .count = unseen_rows_,
+                 .remedy = "poll more often with -F, or record as root"});
 }
 
 }  // namespace dwell::rootless

@@ -65,7 +65,7 @@ WITH known AS (
   -- A trace takes a call's stack when the call returns, which the last ones never do.
   SELECT ts, dur, weight, count, thread_id, syscall, NULL, path_id FROM waits
   WHERE syscall IS NOT NULL AND state NOT IN ('runnable', 'throttled')
-    AND (NOT ended OR NOT EXISTS (FROM meta WHERE key = 'trace_events'))
+    AND (NOT ended OR NOT EXISTS (FROM meta WHERE key = 'cpus'))
 )
 SELECT ts,         -- Where it begins.
        dur,        -- Its length.

@@ -20,7 +20,10 @@ bool can_be_judged(const WaitRow& row, const UnwoundStack& stack) {
 }  // namespace
 
 Trigger::Trigger(const PipelineOptions& options, Nanos least, Nanos window)
-    : least_(least), window_(window), judge_(options) {}
+    : least_(least), window_(window), judge_(options) {
+  // So that the first stall need not wait for the judge's database.
+  judging_.start([this] { return judge_.stalls_among({}); });
+}
 
 void Trigger::consider(const Chunk& chunk, std::size_t first, const Threads& threads) {
   std::unordered_map<ThreadId, const ThreadRow*> rows;

@@ -10,28 +10,29 @@
 namespace dwell {
 namespace {
 
-using duck::element;
 using Column = Result::Impl::Column;
+using Vector = Result::Impl::Vector;
 
 [[noreturn]] void unsuitable(const Column& column, const std::string& expected) {
   throw Error("the column '" + column.name + "' does not hold " + expected);
 }
 
-std::int64_t integer_at(duckdb_vector vector, duckdb_type type, idx_t row, const Column& column) {
-  if (duck::is_null(vector, row)) return 0;
+inline std::int64_t integer_at(const Vector& vector, duckdb_type type, idx_t row,
+                               const Column& column) {
+  if (vector.is_null(row)) return 0;
   switch (type) {
-    case DUCKDB_TYPE_TINYINT: return element<std::int8_t>(vector, row);
-    case DUCKDB_TYPE_SMALLINT: return element<std::int16_t>(vector, row);
-    case DUCKDB_TYPE_INTEGER: return element<std::int32_t>(vector, row);
-    case DUCKDB_TYPE_BIGINT: return element<std::int64_t>(vector, row);
-    case DUCKDB_TYPE_UTINYINT: return element<std::uint8_t>(vector, row);
-    case DUCKDB_TYPE_USMALLINT: return element<std::uint16_t>(vector, row);
-    case DUCKDB_TYPE_UINTEGER: return element<std::uint32_t>(vector, row);
+    case DUCKDB_TYPE_TINYINT: return vector.at<std::int8_t>(row);
+    case DUCKDB_TYPE_SMALLINT: return vector.at<std::int16_t>(row);
+    case DUCKDB_TYPE_INTEGER: return vector.at<std::int32_t>(row);
+    case DUCKDB_TYPE_BIGINT: return vector.at<std::int64_t>(row);
+    case DUCKDB_TYPE_UTINYINT: return vector.at<std::uint8_t>(row);
+    case DUCKDB_TYPE_USMALLINT: return vector.at<std::uint16_t>(row);
+    case DUCKDB_TYPE_UINTEGER: return vector.at<std::uint32_t>(row);
     // An address keeps its bits.
-    case DUCKDB_TYPE_UBIGINT: return element<std::int64_t>(vector, row);
+    case DUCKDB_TYPE_UBIGINT: return vector.at<std::int64_t>(row);
     case DUCKDB_TYPE_HUGEINT:
     case DUCKDB_TYPE_UHUGEINT: {
-      const auto wide = element<duckdb_hugeint>(vector, row);
+      const auto wide = vector.at<duckdb_hugeint>(row);
       const auto low = static_cast<std::int64_t>(wide.lower);
       if (wide.upper != (low < 0 ? -1 : 0)) unsuitable(column, "integers of 64 bits");
       return low;
@@ -40,23 +41,23 @@ std::int64_t integer_at(duckdb_vector vector, duckdb_type type, idx_t row, const
   }
 }
 
-std::string_view text_at(duckdb_vector vector, duckdb_type type, idx_t row, const Column& column) {
-  if (duck::is_null(vector, row)) return {};
+std::string_view text_at(const Vector& vector, duckdb_type type, idx_t row, const Column& column) {
+  if (vector.is_null(row)) return {};
   if (type != DUCKDB_TYPE_VARCHAR) unsuitable(column, "text");
-  return duck::text_at(vector, row);
+  return duck::text_at(vector.handle, row);
 }
 
 template <class Item>
 std::vector<Item> items_of(const Result::Impl& result, std::size_t row, std::size_t column,
-                           Item (*read)(duckdb_vector, duckdb_type, idx_t, const Column&)) {
+                           Item (*read)(const Vector&, duckdb_type, idx_t, const Column&)) {
   const Result::Impl::Cell cell = result.cell(row, column);
   const Column& list = result.columns[column];
-  if (duck::is_null(cell.vector, cell.row)) return {};
+  if (cell.vector->is_null(cell.row)) return {};
   if (list.type_id != DUCKDB_TYPE_LIST) unsuitable(list, "lists");
   const duckdb_type type =
       duckdb_get_type_id(duck::Type(duckdb_list_type_child_type(list.type.get())).get());
-  const auto range = element<duckdb_list_entry>(cell.vector, cell.row);
-  duckdb_vector vector = duckdb_list_vector_get_child(cell.vector);
+  const auto range = cell.vector->at<duckdb_list_entry>(cell.row);
+  const Vector vector(duckdb_list_vector_get_child(cell.vector->handle));
   std::vector<Item> items;
   items.reserve(range.length);
   for (idx_t i = 0; i < range.length; ++i) {
@@ -75,15 +76,24 @@ Result::Impl::Impl(duck::Answer& answer) {
   }
 }
 
+Result::Impl::Vector::Vector(duckdb_vector vector)
+    : handle(vector),
+      data(duckdb_vector_get_data(vector)),
+      validity(duckdb_vector_get_validity(vector)) {}
+
 void Result::Impl::add(duck::Chunk chunk) {
+  for (idx_t i = 0; i < columns.size(); ++i) {
+    vectors.emplace_back(duckdb_data_chunk_get_vector(chunk.get(), i));
+  }
   starts.push_back(starts.back() + duckdb_data_chunk_get_size(chunk.get()));
   chunks.push_back(std::move(chunk));
 }
 
-Result::Impl::Cell Result::Impl::cell(std::size_t row, std::size_t column) const {
+inline Result::Impl::Cell Result::Impl::cell(std::size_t row, std::size_t column) const {
   DWELL_CHECK(row < starts.back() && column < columns.size());
+  if (row < starts[1]) return {&vectors[column], row};  // Always so in a stream.
   const auto start = std::upper_bound(starts.begin(), starts.end(), row) - 1;
-  return {duckdb_data_chunk_get_vector(chunks[start - starts.begin()].get(), column), row - *start};
+  return {&vectors[(start - starts.begin()) * columns.size() + column], row - *start};
 }
 
 Result::Result(std::unique_ptr<Impl> impl) : impl_(std::move(impl)) {}
@@ -100,20 +110,20 @@ const std::string& Result::column_name(std::size_t column) const {
 
 bool Result::is_null(std::size_t row, std::size_t column) const {
   const Impl::Cell cell = impl_->cell(row, column);
-  return duck::is_null(cell.vector, cell.row);
+  return cell.vector->is_null(cell.row);
 }
 
 std::int64_t Result::integer(std::size_t row, std::size_t column) const {
   const Impl::Cell cell = impl_->cell(row, column);
-  return integer_at(cell.vector, impl_->columns[column].type_id, cell.row, impl_->columns[column]);
+  return integer_at(*cell.vector, impl_->columns[column].type_id, cell.row, impl_->columns[column]);
 }
 
 double Result::real(std::size_t row, std::size_t column) const {
   const Impl::Cell cell = impl_->cell(row, column);
-  if (duck::is_null(cell.vector, cell.row)) return 0;
+  if (cell.vector->is_null(cell.row)) return 0;
   switch (impl_->columns[column].type_id) {
-    case DUCKDB_TYPE_DOUBLE: return element<double>(cell.vector, cell.row);
-    case DUCKDB_TYPE_FLOAT: return element<float>(cell.vector, cell.row);
+    case DUCKDB_TYPE_DOUBLE: return cell.vector->at<double>(cell.row);
+    case DUCKDB_TYPE_FLOAT: return cell.vector->at<float>(cell.row);
     default: break;
   }
   const Value number = value(row, column);
@@ -125,16 +135,16 @@ double Result::real(std::size_t row, std::size_t column) const {
 
 bool Result::boolean(std::size_t row, std::size_t column) const {
   const Impl::Cell cell = impl_->cell(row, column);
-  if (duck::is_null(cell.vector, cell.row)) return false;
+  if (cell.vector->is_null(cell.row)) return false;
   if (impl_->columns[column].type_id != DUCKDB_TYPE_BOOLEAN) {
     unsuitable(impl_->columns[column], "booleans");
   }
-  return element<std::uint8_t>(cell.vector, cell.row) != 0;
+  return cell.vector->at<std::uint8_t>(cell.row) != 0;
 }
 
 std::string_view Result::text(std::size_t row, std::size_t column) const {
   const Impl::Cell cell = impl_->cell(row, column);
-  return text_at(cell.vector, impl_->columns[column].type_id, cell.row, impl_->columns[column]);
+  return text_at(*cell.vector, impl_->columns[column].type_id, cell.row, impl_->columns[column]);
 }
 
 std::vector<std::string_view> Result::texts(std::size_t row, std::size_t column) const {
@@ -147,7 +157,7 @@ std::vector<std::int64_t> Result::integers(std::size_t row, std::size_t column) 
 
 Value Result::value(std::size_t row, std::size_t column) const {
   const Impl::Cell cell = impl_->cell(row, column);
-  return value_at(cell.vector, impl_->columns[column].type.get(), cell.row);
+  return value_at(cell.vector->handle, impl_->columns[column].type.get(), cell.row);
 }
 
 }  // namespace dwell

@@ -15,8 +15,23 @@ struct Result::Impl {
     duck::Type type;
     duckdb_type type_id;
   };
+  // A column of one chunk. Asking the library for these anew would be most of the cost of a cell.
+  struct Vector {
+    explicit Vector(duckdb_vector vector);
+    bool is_null(idx_t row) const {
+      return validity != nullptr && (validity[row / 64] >> (row % 64) & 1) == 0;
+    }
+    template <class Element>
+    const Element& at(idx_t row) const {
+      return static_cast<const Element*>(data)[row];
+    }
+
+    duckdb_vector handle;
+    const void* data;
+    const std::uint64_t* validity;
+  };
   struct Cell {
-    duckdb_vector vector;
+    const Vector* vector;
     idx_t row;
   };
 
@@ -27,6 +42,7 @@ struct Result::Impl {
 
   std::vector<Column> columns;
   std::vector<duck::Chunk> chunks;
+  std::vector<Vector> vectors;         // Chunk by chunk.
   std::vector<std::size_t> starts{0};  // Each chunk's first row, and then the number of rows.
 };
 

@@ -41,7 +41,8 @@ class Writer {
   void write_path(const CriticalPath& path) {
     constexpr std::array kHolders{"", "thread", "meanwhile", "other", "idle", "unseen"};
     json_.field("total_ns", path.total).field("resolved_ns", path.resolved);
-    json_.field("estimated_ns", path.estimated).key("causes").begin_array();
+    json_.field("estimated_ns", path.estimated).field("followed", path.followed);
+    json_.key("causes").begin_array();
     Tally<Cause> causes;
     for (const Chain& chain : path.chains) causes[chain.cause] += chain.ns;
     for (const auto& [cause, ns] : heaviest_first(causes)) {

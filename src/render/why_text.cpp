@@ -102,6 +102,13 @@ class Writer {
           fmt::format("{}{} {}", text.empty() ? "" : ", ", cause, format_share(ns, path_.total));
     }
     if (!text.empty()) page_.paragraph(0, "It ends in: " + text);
+    if (path_.followed < 1) {
+      page_.paragraph(
+          0,
+          fmt::format(
+              "Scaled up from {:.2g}% of that time, spread evenly; one --tid is followed in full",
+              100 * path_.followed));
+    }
     if (percent(path_.estimated, path_.total) >= 1) {
       page_.paragraph(0, "Estimated from nearby observations: a stack in " +
                              format_share(path_.estimated, path_.total) + " of it");

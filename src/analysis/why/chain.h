@@ -80,6 +80,7 @@ struct CriticalPath {
   Nanos total = 0;
   Nanos resolved = 0;
   Nanos estimated = 0;
+  double followed = 1;  // If less, this share of the time was followed, and stands for all of it.
 };
 
 }  // namespace dwell::why

@@ -3,8 +3,10 @@
 #include <fmt/core.h>
 
 #include <map>
+#include <numeric>
 
 #include "analysis/why/path_tree.h"
+#include "base/error.h"
 
 namespace dwell::why {
 namespace {
@@ -27,17 +29,14 @@ class Walker {
  public:
   Walker(const Timelines& timelines, Nanos min_wait) : timelines_(timelines), min_wait_(min_wait) {}
 
+  // The window lies within its thread's life.
   void start(const Window& window) {
-    const Timeline* thread = timelines_.find(window.thread);
-    if (thread == nullptr) return;
-    const Nanos from = std::max(window.from, thread->start);
-    const Nanos to = std::min(window.to, thread->end);
-    if (from >= to) return;
-    total_ += to - from;
-    walk(enter(Node::root, *thread, thread->name, 1, from, to));
+    const Timeline& thread = *timelines_.find(window.thread);
+    walk(enter(Node::root, thread, thread.name, 1, window.from, window.to));
   }
 
-  std::vector<Chain> settle() { return tree_.settle(total_); }
+  std::size_t work() const { return work_; }  // The spans that it has visited.
+  std::vector<Chain> settle(Nanos total) { return tree_.settle(total); }
 
  private:
   // A stretch of a thread's time, which stands for `scale` like it.
@@ -86,6 +85,7 @@ class Walker {
       if (part.length() <= 0) continue;
       between_spans(stretch.within(reached, part.from));
       reached = part.to;
+      ++work_;
       if (span->state == State::running) {
         run(part);
       } else if (span->state == State::unknown) {
@@ -218,6 +218,7 @@ class Walker {
         const Stretch part = queued.within(from, std::min(at->end, from + left));
         if (part.length() <= 0) continue;
         left -= part.length();
+        ++work_;
         blame(part, at->thread);
       }
     };
@@ -250,8 +251,33 @@ class Walker {
   Nanos min_wait_;
   PathTree tree_;
   std::vector<const Timeline*> walking_;
-  Nanos total_ = 0;
+  std::size_t work_ = 0;
 };
+
+// Each thread's path may run through the whole trace, so the work for many grows with their number
+// times its size. Their time is therefore taken in slices, in an order that covers it evenly
+// however early it stops. Returns the time that was followed.
+Nanos walk_within_budget(Walker& walker, const std::vector<Window>& windows, Nanos total) {
+  constexpr std::size_t kMostWork = 2'000'000;
+  constexpr Nanos kSlices = 1 << 16;
+  constexpr double kGoldenSection = 0.618034;
+  const Nanos length = std::max(total / kSlices, kMillisecond);
+  std::vector<Window> slices;
+  for (Window rest : windows) {
+    for (; rest.from < rest.to; rest.from = slices.back().to) {
+      slices.push_back({rest.thread, rest.from, rest.from + std::min(length, rest.to - rest.from)});
+    }
+  }
+  auto stride = static_cast<std::size_t>(kGoldenSection * static_cast<double>(slices.size()));
+  while (std::gcd(stride, slices.size()) != 1) ++stride;
+  Nanos followed = 0;
+  for (std::size_t i = 0; i < slices.size() && walker.work() < kMostWork; ++i) {
+    const Window& slice = slices[i * stride % slices.size()];
+    walker.start(slice);
+    followed += slice.to - slice.from;
+  }
+  return followed;
+}
 
 // The tree keeps apart what it knows in different ways.
 std::vector<Chain> merge_alike(std::vector<Chain> chains) {
@@ -312,13 +338,34 @@ std::vector<Window> selected_windows(const Recording& recording, const Selection
 CriticalPath find_critical_path(const Timelines& timelines, std::span<const Window> windows,
                                 const Selection& selection) {
   Walker walker(timelines, selection.min_wait.value_or(0));
-  for (const Window& window : windows) walker.start(window);
-  std::vector<Chain> chains = walker.settle();
+  std::vector<Window> lived;
+  Nanos total = 0;
+  bool several = false;
+  for (Window window : windows) {
+    const Timeline* thread = timelines.find(window.thread);
+    if (thread == nullptr) continue;
+    window = {window.thread, std::max(window.from, thread->start),
+              std::min(window.to, thread->end)};
+    if (window.from >= window.to) continue;
+    lived.push_back(window);
+    several = several || window.thread != lived[0].thread;
+    if (__builtin_add_overflow(total, window.to - window.from, &total)) {
+      throw Error("the selection holds more than 292 years of thread time",
+                  "select a part of it with --tid, --from or --to");
+    }
+  }
+  CriticalPath path;
+  if (several && timelines.traced()) {
+    path.followed =
+        static_cast<double>(walk_within_budget(walker, lived, total)) / static_cast<double>(total);
+  } else {
+    for (const Window& window : lived) walker.start(window);
+  }
+  std::vector<Chain> chains = walker.settle(total);
   const std::vector<State>& states = selection.states;
   std::erase_if(chains, [&](const Chain& chain) {
     return !states.empty() && std::count(states.begin(), states.end(), chain.steps[0].state) == 0;
   });
-  CriticalPath path;
   for (const Chain& chain : chains) {
     path.total += chain.ns;
     if (is_resolved(chain.cause)) path.resolved += chain.ns;

@@ -7,6 +7,13 @@
 
 namespace dwell::why {
 
+namespace {
+
+// The frames through which a lambda is called say nothing of what it is for.
+bool is_closure(std::string_view name) { return name == "operator()" || name.ends_with("::_FUN"); }
+
+}  // namespace
+
 Site site_of(const Profile& profile, std::uint32_t path) {
   // Enough to get from a program's wrappers around a wait to what the wait is for.
   constexpr std::size_t kMostFunctions = 5;
@@ -21,7 +28,8 @@ Site site_of(const Profile& profile, std::uint32_t path) {
   site.source = profile.frame(*at).source;
   for (; at != stack.rend() && site.functions.size() < kMostFunctions; ++at) {
     const Profile::Frame& frame = profile.frame(*at);
-    if (frame.kind == FrameKind::own && frame.named && frame.name != site.functions.back()) {
+    if (frame.kind == FrameKind::own && frame.named && frame.name != site.functions.back() &&
+        !is_closure(profile.text(frame.name))) {
       site.functions.push_back(frame.name);
     }
   }

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <cmath>
 
 #include "base/error.h"
 #include "base/text.h"
@@ -102,7 +103,9 @@ Intervals find_intervals(const Recording& recording, const Selection& selection,
                                         std::clamp(intervals.count / 100, kFewestSlow, kMostSlow)));
   const auto length = [](const Window& window) { return window.to - window.from; };
   const Nanos longest = length(intervals.slowest[0]);
-  const Nanos least = intervals.median + std::min(intervals.median, longest - intervals.median);
+  const auto median = static_cast<double>(intervals.median);
+  const double midway = std::sqrt(median * static_cast<double>(longest));
+  const Nanos least = std::min<Nanos>(std::llround(std::max(2 * median, midway)), longest);
   std::erase_if(intervals.slowest, [&](const Window& window) { return length(window) < least; });
   const Nanos most = std::clamp(least - 1, intervals.median, quantiles.at(2));
   intervals.usual = windows_of(

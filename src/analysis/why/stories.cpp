@@ -26,7 +26,7 @@ class Teller {
 
   void add(const Chain& chain, Nanos Amount::*side) {
     const std::size_t last = chain.steps.size() - 1;
-    // Where a thread lost its CPU is chance, and where it ran is a detail.
+    // Where a thread lost its CPU is mostly chance, and where it ran is a detail.
     const bool ends_in_wait =
         chain.cause != Cause::code && chain.cause != Cause::cpu && chain.cause != Cause::throttling;
     std::vector<std::pair<const Step*, const Known*>> told;
@@ -48,6 +48,12 @@ class Teller {
       join(story.links[i], *told[i].first, told[i].second->site, chain.ns);
     }
     if (chain.cause == Cause::code || chain.cause == Cause::cpu) add_detail(index, chain, side);
+    if (!ends_in_wait && chain.cause != Cause::code && side == &Amount::ns) {
+      const Known& stalled = site(chain.steps.back().path, true);
+      auto& [ns, where] = stalls_[{index, stalled.id}];
+      ns += chain.ns;
+      where = &stalled.site;
+    }
   }
 
   std::vector<Story> finish(std::size_t intervals, std::size_t usual_intervals) {
@@ -55,6 +61,10 @@ class Teller {
       amount.ns /= static_cast<Nanos>(intervals);
       amount.usual /= static_cast<Nanos>(usual_intervals);
     };
+    for (const auto& [key, stall] : stalls_) {
+      Story& story = stories_[key.first];
+      if (stall.first > story.amount.ns / 2) story.links.back().site = *stall.second;
+    }
     for (Story& story : stories_) {
       to_mean(story.amount);
       for (Story::Detail& detail : story.details) to_mean(detail.amount);
@@ -120,6 +130,8 @@ class Teller {
   std::map<std::pair<std::vector<NameId>, NameId>, std::size_t> site_ids_;
   std::unordered_map<std::string_view, std::size_t> pool_ids_;
   std::map<std::vector<std::size_t>, std::size_t> story_ids_;
+  // By story and site, the time without a CPU.
+  std::map<std::pair<std::size_t, std::size_t>, std::pair<Nanos, const Site*>> stalls_;
   std::map<std::tuple<std::size_t, Holder, std::size_t, std::size_t>, std::size_t> detail_ids_;
 };
 

@@ -22,7 +22,7 @@ struct Story {
   struct Link {
     Tally<ThreadId> threads;
     bool several = false;  // Some of its threads may be missing above.
-    Site site;             // Only for a wait.
+    Site site;             // Of a wait, or of most of the time without a CPU.
     NameId lock{};
     bool after_others = false;  // The links before this one are left out.
   };

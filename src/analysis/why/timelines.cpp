@@ -2,7 +2,6 @@
 
 #include <fmt/core.h>
 
-#include <functional>
 #include <map>
 #include <set>
 
@@ -14,7 +13,7 @@
 namespace dwell::why {
 namespace {
 
-// Both enumerations are in the order of the file's; 0 stands for no waker.
+// `waker_kind` counts from 1 in the order of WakerKind; 0 stands for none.
 Cause cause_of(State state, std::int64_t waker_kind, bool waker_is_recorded, bool ended) {
   if (state == State::running) return Cause::code;
   if (state == State::runnable) return Cause::cpu;
@@ -47,51 +46,50 @@ void index_by_likeness(Timeline& thread, const Wait& wait) {
   if (wait.is_sampled()) add(Likeness::sampled);
 }
 
-// A condition on `ts` and `dur` that holds at least for the rows that touch a window.
+// A condition on `ts` and `dur` that holds at least for the rows that touch a window. A join on
+// overlap would be slow, so short rows are looked up by the bucket of time in which they begin.
 std::string near(std::span<const Window> windows) {
   constexpr int kBucketBits = 18;
-  constexpr std::size_t kMostBuckets = 8192;
+  constexpr std::size_t kMostWindows = 2000;
+  constexpr Nanos kMostBuckets = 200'000;
   Nanos from = std::numeric_limits<Nanos>::max();
   Nanos to = 0;
-  std::set<Nanos> buckets;
+  Nanos buckets = 0;
+  std::string ranges;
   for (const Window& window : windows) {
     from = std::min(from, window.from);
     to = std::max(to, window.to);
-    for (Nanos bucket = (window.from >> kBucketBits) - 1;
-         bucket <= window.to >> kBucketBits && buckets.size() <= kMostBuckets; ++bucket) {
-      buckets.insert(bucket);
-    }
+    if (windows.size() > kMostWindows) continue;
+    const Nanos first = (window.from >> kBucketBits) - 1;
+    const Nanos last = (window.to >> kBucketBits) + 1;
+    buckets += last - first;
+    ranges += fmt::format("{},{};", first, last);
   }
-  std::string range = fmt::format("ts < {} AND ts + dur > {}", to, from);
-  if (buckets.empty() || buckets.size() > kMostBuckets) return range;
-  std::string list;
-  for (const Nanos bucket : buckets) list += std::to_string(bucket) + ",";
-  return fmt::format("{0} AND (dur >> {1} > 0 OR ts >> {1} IN (SELECT unnest([{2}]::BIGINT[])))",
-                     range, kBucketBits, list);
+  std::string condition = fmt::format("ts < {} AND ts > {} - dur", to, from);
+  if (ranges.empty() || buckets > std::min(kMostBuckets, (to - from) >> kBucketBits >> 1)) {
+    return condition;
+  }
+  ranges.pop_back();
+  return fmt::format(
+      "{0} AND (dur >> {1} > 0 OR ts >> {1} IN (SELECT unnest(range(edges[1], edges[2])) FROM "
+      "(SELECT split(unnest(split('{2}', ';')), ',')::BIGINT[] AS edges)))",
+      condition, kBucketBits, ranges);
 }
 
-// Passes on rows of two times and a third integer as they are read.
-class RowReader : public ResultSink {
- public:
-  using Receiver = std::function<void(Nanos ts, Nanos end, std::uint64_t rest)>;
-  explicit RowReader(Receiver receive) : receive_(std::move(receive)) {}
-
-  void begin(const Result& /*columns*/) override {}
-  void add(const Result& rows) override {
-    for (std::size_t row = 0, count = rows.rows(); row < count; ++row) {
-      receive_(rows.integer(row, 0), rows.integer(row, 1), rows.integer(row, 2));
+// Passes on each row as it is read.
+template <class Receiver>
+void for_each_row(const Recording& recording, const std::string& query, const Receiver& receive) {
+  struct Reader : ResultSink {
+    explicit Reader(const Receiver& given) : receiver(&given) {}
+    void begin(const Result& /*columns*/) override {}
+    void add(const Result& rows) override {
+      for (std::size_t row = 0, count = rows.rows(); row < count; ++row) (*receiver)(rows, row);
     }
-  }
-  void end() override {}
+    void end() override {}
 
- private:
-  Receiver receive_;
-};
-
-std::uint64_t take_bits(std::uint64_t& word, int count) {
-  const std::uint64_t bits = word & ((std::uint64_t{1} << count) - 1);
-  word >>= count;
-  return bits;
+    const Receiver* receiver;
+  } reader(receive);
+  recording.stream(query, reader);
 }
 
 }  // namespace
@@ -137,7 +135,8 @@ Timeline* Timelines::thread(std::int64_t id) {
 
 const CpuTimeline& Timelines::on_cpu(std::uint16_t number) const { return cpus_.at(number); }
 
-CpuTimeline& Timelines::cpu(std::size_t number) {
+CpuTimeline& Timelines::cpu(std::int64_t given) {
+  const auto number = static_cast<std::uint16_t>(given);
   if (number >= cpus_.size()) cpus_.resize(number + 1);
   return cpus_[number];
 }
@@ -167,7 +166,9 @@ void Timelines::load_threads(const Recording& recording, Profile& profile) {
 
 void Timelines::load_waits(const Recording& recording, Profile& profile) {
   std::unordered_map<std::int64_t, NameId> lock_names;
-  const Result locks = recording.query("SELECT lock_id, name FROM locks WHERE name IS NOT NULL");
+  const Result locks = recording.query(
+      "SELECT lock_id, replace(name, '(anonymous namespace)::', '') FROM locks WHERE name IS NOT "
+      "NULL");
   for (std::size_t row = 0; row < locks.rows(); ++row) {
     lock_names[locks.integer(row, 0)] = profile.frame(profile.add_marker(locks.text(row, 1))).name;
   }
@@ -225,37 +226,50 @@ void Timelines::load_samples(const Recording& recording, const Profile& profile)
   }
 }
 
-// Reading a cell costs more than DuckDB's work on a row, so the small columns travel as one.
+// Vectors that grew to millions of items would touch twice the memory.
+void Timelines::make_room_for_trace(const Recording& recording) {
+  const Result rows = recording.query(
+      "SELECT thread_id, cpu, sum(spans) FROM (SELECT thread_id, cpu, count(*) AS spans FROM "
+      "span_rows GROUP BY ALL) "
+      "GROUP BY GROUPING SETS (thread_id, cpu)");
+  for (std::size_t row = 0; row < rows.rows(); ++row) {
+    if (rows.is_null(row, 0)) {
+      cpu(rows.integer(row, 1)).running.reserve(rows.integer(row, 2) / 2);
+    } else if (Timeline* owner = thread(rows.integer(row, 0))) {
+      owner->spans.reserve(rows.integer(row, 2));
+    }
+  }
+}
+
 void Timelines::load_trace(const Recording& recording, std::span<const Window> windows) {
-  constexpr int kEnumBits = 3;
-  constexpr int kCpuBits = 13;
-  constexpr int kThreadBits = 22;
-  RowReader spans([&](Nanos ts, Nanos end, std::uint64_t rest) {
-    const auto state = static_cast<State>(take_bits(rest, kEnumBits));
-    const auto kind = static_cast<std::int64_t>(take_bits(rest, kEnumBits));
-    const auto number = static_cast<std::uint16_t>(take_bits(rest, kCpuBits));
-    const std::uint64_t waker = take_bits(rest, kThreadBits);
-    Timeline* owner = thread(static_cast<std::int64_t>(rest));
-    if (owner == nullptr) return;
-    owner->spans.add({ts, end, static_cast<ThreadId>(waker - 1), number, state,
-                      cause_of(state, kind, waker != 0, end < owner->end)});
-    CpuTimeline& where = cpu(number);
-    if (state == State::running) where.running.add({ts, end, owner});
-  });
-  const auto unit = [](int bits) { return std::int64_t{1} << bits; };
-  const std::string condition = near(windows);
-  recording.stream(
-      fmt::format(
-          "SELECT ts, ts + dur, enum_code(state) + {} * coalesce(enum_code(waker_kind) + 1, 0)"
-          " + {} * cpu::BIGINT + {} * coalesce(waker_thread_id::BIGINT + 1, 0)"
-          " + {} * thread_id::BIGINT FROM span_rows WHERE {}",
-          unit(kEnumBits), unit(2 * kEnumBits), unit(2 * kEnumBits + kCpuBits),
-          unit(2 * kEnumBits + kCpuBits + kThreadBits), condition),
-      spans);
-  RowReader gaps([&](Nanos ts, Nanos end, std::uint64_t number) {
-    cpu(number).idle.add({ts, end});
-  });
-  recording.stream("SELECT ts, ts + dur, cpu FROM idle_rows WHERE " + condition, gaps);
+  make_room_for_trace(recording);
+  const std::string condition = " WHERE " + near(windows);
+  for_each_row(recording,
+               "SELECT thread_id, ts, ts + dur, cpu, enum_code(state), enum_code(waker_kind), "
+               "waker_thread_id FROM span_rows" +
+                   condition,
+               [&](const Result& rows, std::size_t row) {
+                 if (Timeline* owner = thread(rows.integer(row, 0))) add_span(*owner, rows, row);
+               });
+  for_each_row(recording, "SELECT cpu, ts, ts + dur FROM idle_rows" + condition,
+               [&](const Result& rows, std::size_t row) {
+                 cpu(rows.integer(row, 0)).idle.add({rows.integer(row, 1), rows.integer(row, 2)});
+               });
+}
+
+void Timelines::add_span(Timeline& owner, const Result& rows, std::size_t row) {
+  Span span{.ts = rows.integer(row, 1),
+            .end = rows.integer(row, 2),
+            .cpu = static_cast<std::uint16_t>(rows.integer(row, 3)),
+            .state = static_cast<State>(rows.integer(row, 4) % kStates.size())};
+  const bool woken = span.state > State::throttled && !rows.is_null(row, 5);
+  const bool by_thread = woken && !rows.is_null(row, 6);
+  if (by_thread) span.waker = static_cast<ThreadId>(rows.integer(row, 6));
+  span.cause =
+      cause_of(span.state, woken ? rows.integer(row, 5) + 1 : 0, by_thread, span.end < owner.end);
+  owner.spans.add(span);
+  CpuTimeline& where = cpu(span.cpu);
+  if (span.state == State::running) where.running.add({span.ts, span.end, &owner});
 }
 
 }  // namespace dwell::why

@@ -4,9 +4,10 @@
 #include <algorithm>
 #include <cstddef>
 #include <cstdint>
-#include <deque>
+
 #include <span>
 #include <unordered_map>
+#include <vector>
 
 #include "analysis/why/chain.h"
 
@@ -26,34 +27,41 @@ class Track {
               [](const Item& a, const Item& b) { return a.ts < b.ts; });
   }
 
-  using Iterator = typename std::deque<Item>::const_iterator;
+  void reserve(std::size_t count) { items_.reserve(count); }
+
+  using Iterator = typename std::vector<Item>::const_iterator;
   Iterator begin() const { return items_.begin(); }
   Iterator end() const { return items_.end(); }
 
-  // The first that ends after `ts`. A walk mostly moves on by little, so that is tried first.
+  // The first that ends after `ts`. A walk mostly moves on by little, so the search widens from
+  // where the last one ended.
   Iterator seek(Nanos ts) const {
-    constexpr int kNear = 8;
     const auto is_over = [ts](const Item& item) { return item.end <= ts; };
-    Iterator at = begin() + last_;
-    if (at != begin() && !is_over(at[-1])) {
-      at = std::partition_point(begin(), at, is_over);
-    } else {
-      for (int step = 0; step < kNear && at != end() && is_over(*at); ++step) ++at;
-      if (at != end() && is_over(*at)) at = std::partition_point(at, end(), is_over);
+    const std::ptrdiff_t size = std::ssize(items_);
+    std::ptrdiff_t low = last_;
+    std::ptrdiff_t high = last_;
+    for (std::ptrdiff_t step = 1; low > 0 && !is_over(items_[low - 1]); step *= 2) {
+      high = low - 1;
+      low = std::max<std::ptrdiff_t>(low - step, 0);
     }
+    for (std::ptrdiff_t step = 1; high < size && is_over(items_[high]); step *= 2) {
+      low = high + 1;
+      high = std::min(high + step, size);
+    }
+    const auto at = std::partition_point(begin() + low, begin() + high, is_over);
     last_ = at - begin();
     return at;
   }
 
   // Null if there are none.
   const Item* nearest(Nanos ts) const {
-    const Iterator at = seek(ts);
+    const auto at = seek(ts);
     if (at == begin()) return at == end() ? nullptr : &*at;
     return at == end() || ts - at[-1].end < at->ts - ts ? &at[-1] : &*at;
   }
 
  private:
-  std::deque<Item> items_;  // A trace has millions, which a vector would copy as it grows.
+  std::vector<Item> items_;
   bool sorted_ = true;
   mutable std::ptrdiff_t last_ = 0;
 };
@@ -140,17 +148,19 @@ class Timelines {
 
  private:
   Timeline* thread(std::int64_t id);
-  CpuTimeline& cpu(std::size_t number);
+  CpuTimeline& cpu(std::int64_t given);
   void load_threads(const Recording& recording, Profile& profile);
   void load_waits(const Recording& recording, Profile& profile);
   void load_samples(const Recording& recording, const Profile& profile);
+  void make_room_for_trace(const Recording& recording);
+  void add_span(Timeline& owner, const Result& rows, std::size_t row);
   void load_trace(const Recording& recording, std::span<const Window> windows);
 
   bool traced_;
   Nanos period_ = kMillisecond;
   Cause silence_ = Cause::lost;
   std::unordered_map<ThreadId, Timeline> threads_;
-  std::deque<CpuTimeline> cpus_;
+  std::vector<CpuTimeline> cpus_;
   Track<Sample> cpu_samples_;
 };
 

@@ -6,8 +6,8 @@ SELECT ts,                 -- When it was handed to the device; clipped to time_
        queue_ns,           -- As in block_io.
        device,             -- As in block_io.
        op,                 -- As in block_io.
-       bytes,              -- As in block_io; 0 where latency_ns is NULL.
-       thread_id           -- As in block_io.
+       thread_id,          -- As in block_io.
+       if(op = 'discard', 0, bytes) AS bytes  -- The data that it moved; 0 where latency_ns is NULL.
 FROM block_rows;
 
 -- A stretch with a constant number of requests in flight, from a device's first request to its last.

@@ -103,7 +103,8 @@ void select_requests(const Recording& recording, const Selection& selection,
       chosen AS (SELECT * REPLACE (greatest(dur, 1) AS dur), dur AS took FROM {} WHERE $1 IN ('', device) {})
       SELECT greatest(ts, period_id.first) AS ts, least(ns, took) AS dur,
              if(request.ts + took <= period_id.last, took, NULL) AS latency_ns,
-             queue_ns, device, op, if(latency_ns IS NULL, 0, bytes) AS bytes, thread_id
+             queue_ns, device, op, thread_id,
+             if(latency_ns IS NULL OR op = 'discard', 0, bytes) AS bytes
       FROM rows_during(chosen, windows) request)",
                        source, by_thread ? "AND thread_id IN (SELECT thread_id FROM threads)" : ""),
            {device.value_or("")});

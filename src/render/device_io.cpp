@@ -37,10 +37,12 @@ std::string sparkline(const std::vector<double>& values, double peak) {
 void write_load(const Recording& recording, const IoSummary& summary, const DeviceIo& device,
                 Page& page) {
   const Nanos whole = total_of(summary.windows);
-  page.line({{device.name, style::kHeading},
-             {fmt::format(": busy {} of {}; queue depth {:.1f} when busy, at most {}",
-                          format_share(device.busy_ns, whole), format_duration(whole),
-                          device.mean_depth, device.max_depth)}});
+  const std::string load = fmt::format("busy {} of {}; queue depth {:.1f} when busy, at most {}",
+                                       format_share(device.busy_ns, whole), format_duration(whole),
+                                       device.mean_depth, device.max_depth);
+  const bool one_line = page.fits(0, device.name + ": " + load);
+  page.line({{device.name, style::kHeading}, {one_line ? ": " + load : ""}});
+  if (!one_line) page.paragraph(2, load);
   std::string moved = counted(device.requests, "request");
   if (device.bytes > 0) moved += ", " + format_bytes(device.bytes);
   const auto amount = static_cast<double>(device.bytes > 0 ? device.bytes : device.requests);

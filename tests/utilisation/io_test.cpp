@@ -133,6 +133,14 @@ TEST_F(IoCommand, TakesTheFilters) {
       HasSubstr("No irregular gaps"));
 }
 
+TEST_F(IoCommand, ADiscardMovesNoBytes) {
+  given_trace(
+      "0 thread 1 | 2ms request vda write 500 dur=1ms | 4ms request vda discard 9000 dur=1ms | 5ms "
+      "end");
+  EXPECT_EQ(rows("SELECT requests, bytes FROM io_devices"), "2 500");
+  EXPECT_THAT(output({"io"}), HasSubstr("2 requests, 500 B,"));
+}
+
 TEST_F(IoCommand, GivesJsonAndCurves) {
   given_trace(paused("1"));
   const std::string json = output({"io", "--format", "json", "-o", "io.svg"});

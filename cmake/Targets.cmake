@@ -55,7 +55,7 @@ endfunction()
 
 # dwell_test(NAME [LIVE] [SOURCES file...] [USES target...] [NEEDS target...])
 # A GoogleTest program, by default of the current folder's *_test.cpp files. LIVE tests record
-# running programs: they run alone, since they compare times. NEEDS names programs that they run.
+# running programs, and have the label `live`. NEEDS names programs that they run.
 function(dwell_test name)
   cmake_parse_arguments(arg "LIVE" "" "SOURCES;USES;NEEDS" ${ARGN})
   if(NOT arg_SOURCES)
@@ -70,7 +70,7 @@ function(dwell_test name)
   endif()
   set(properties TIMEOUT 180)
   if(arg_LIVE)
-    list(APPEND properties RUN_SERIAL ON LABELS live)
+    list(APPEND properties LABELS live)
   endif()
   gtest_discover_tests(${name} DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60 NO_PRETTY_VALUES
                        PROPERTIES ${properties})

@@ -21,14 +21,27 @@ std::vector<std::string> excluded_names(const Arguments& arguments) {
 }
 
 // The calls of as many names as a plot has colours.
-std::string heaviest_calls(bool traced) {
-  const std::string calls = traced ? "SELECT ts, dur, dur AS weight, name FROM syscall_rows JOIN "
-                                     "syscall_names USING (name_id)"
-                                   : "FROM syscall_samples";
+std::string heaviest_calls(bool every_call) {
+  const std::string calls = every_call
+                                ? "SELECT ts, dur, dur AS weight, name FROM syscall_rows JOIN "
+                                  "syscall_names USING (name_id)"
+                                : "FROM syscall_samples";
   return "WITH calls AS NOT MATERIALIZED (" + calls + R"()
       SELECT ts, dur, weight, name AS series FROM calls
       WHERE name IN (SELECT name FROM calls WHERE name NOT IN (FROM excluded_calls)
                      GROUP BY name ORDER BY sum(weight) DESC LIMIT 7))";
+}
+
+// Millions of calls take seconds to draw, and their samples hold every long one.
+void plot_calls(const Reading& reading, const SyscallReport& report, const std::string& path) {
+  constexpr double kMostDrawn = 500'000;
+  double calls = 0;
+  for (const SyscallReport::Name& name : report.names) calls += name.calls.count;
+  const bool every_call = report.traced && calls <= kMostDrawn;
+  const char* title = every_call      ? "System calls"
+                      : report.traced ? "System calls, the short ones sampled"
+                                      : "Waits within system calls";
+  plot_lengths(reading, heaviest_calls(every_call), title, path);
 }
 
 int run(const Arguments& arguments) {
@@ -44,10 +57,7 @@ int run(const Arguments& arguments) {
   }
   const SyscallReport report =
       find_syscalls(recording, reading.selection, excluded_names(arguments), most);
-  if (plot) {
-    plot_lengths(reading, heaviest_calls(report.traced),
-                 report.traced ? "System calls" : "Waits within system calls", *plot);
-  }
+  if (plot) plot_calls(reading, report, *plot);
   const Profile profile(recording, Detail::function, /*find_idle=*/false);
   if (wants_json(arguments)) {
     write_stdout(syscalls_json(profile, report));

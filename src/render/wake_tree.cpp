@@ -5,6 +5,7 @@
 #include <map>
 #include <set>
 
+#include "base/text.h"
 #include "render/locks.h"
 #include "render/numbers.h"
 
@@ -39,14 +40,33 @@ class Branches {
       roots_[entry->second].edges.push_back(&edge);
     }
     for (; !roots_.empty(); roots_.pop_front()) {
-      table_.add({roots_.front().label, "", "", "", "", "", ""});
+      rows_.push_back({roots_.front().label, "", "", "", "", "", ""});
       add(roots_.front().edges, "", 1);
     }
   }
 
-  const Table& table() const { return table_; }
+  // In a narrow terminal the futex gives way, so that the threads keep their ids.
+  Table table(std::size_t room) const {
+    constexpr std::size_t kNumbers = 44;
+    constexpr std::size_t kShortest = 12;
+    std::size_t used = 0;
+    for (const Row& row : rows_) used = std::max(used, kNumbers + display_width(printable(row[0])));
+    Table table({{"thread"},
+                 {"wakes", kRight},
+                 {"first", kRight},
+                 {"delay", kRight},
+                 {"max", kRight},
+                 {"", kRight},
+                 {"futex"}});
+    for (Row row : rows_) {
+      row.back() = shorten(printable(row.back()), std::max(room, used + kShortest) - used);
+      table.add(std::move(row));
+    }
+    return table;
+  }
 
  private:
+  using Row = std::vector<std::string>;
   struct Root {
     std::string label;
     Edges edges;
@@ -60,14 +80,15 @@ class Branches {
       const bool last = edge == edges.back();
       const Edges& children = children_[edge->id];
       const bool goes_on = depth == kDeepest && !children.empty();
-      table_.add({margin + (last ? "└ " : "├ ") + label_of(edge->woken) + (goes_on ? " …" : ""),
-                  with_commas(edge->count), format_duration(edge->ts), delay(edge->mean_delay),
-                  delay(edge->max_delay),
-                  edge->stranded == 0 ? ""
-                  : edge->count == 1  ? "!"
-                                      : "!" + with_commas(edge->stranded),
-                  short_lock_name(edge->lock) +
-                      (edge->locks > 1 ? fmt::format(" +{} more", edge->locks - 1) : "")});
+      rows_.push_back(
+          {margin + (last ? "└ " : "├ ") + label_of(edge->woken) + (goes_on ? " …" : ""),
+           with_commas(edge->count), format_duration(edge->ts), delay(edge->mean_delay),
+           delay(edge->max_delay),
+           edge->stranded == 0 ? ""
+           : edge->count == 1  ? "!"
+                               : "!" + with_commas(edge->stranded),
+           short_lock_name(edge->lock) +
+               (edge->locks > 1 ? fmt::format(" +{} more", edge->locks - 1) : "")});
       if (goes_on) {
         roots_.push_back({"… " + label_of(edge->woken), children});
       } else {
@@ -78,13 +99,7 @@ class Branches {
 
   std::map<std::int64_t, Edges> children_;
   std::deque<Root> roots_;
-  Table table_{{{"thread"},
-                {"wakes", kRight},
-                {"first", kRight},
-                {"delay", kRight},
-                {"max", kRight},
-                {"", kRight},
-                {"futex"}}};
+  std::vector<Row> rows_;
 };
 
 void add_stranded(const Listing& listing, const WakeTree& tree, Page& page) {
@@ -126,7 +141,7 @@ std::string wake_tree_text(const Listing& listing, const WakeTree& tree) {
   }
   add_heading("Who woke whom", counted(tree.all_wakes, "wake") + "; the delay is until it ran",
               page);
-  listing.add_table(Branches(tree).table(), page);
+  listing.add_table(Branches(tree).table(page.room(2)), page);
   add_remainder(tree.all_edges, tree.edges.size(), page);
   add_stranded(listing, tree, page);
   std::vector<std::string> commands{listing.command("sql", "'FROM futex_wakes ORDER BY ts'")};

@@ -1,4 +1,5 @@
 // `idle` and `io` on traces of workloads with planted phases and pauses.
+#include <sched.h>
 #include <sys/stat.h>
 #include <sys/sysmacros.h>
 #include <unistd.h>
@@ -87,6 +88,11 @@ TEST_F(ThirtyTwoCpus, IdleTellsOfSerialPhasesInOneScreen) {
     GTEST_SKIP() << "it needs the guest of scripts/test-vm --cpus 32";
   }
   live.record(live.workload({"phases", "3", "2000", "50"}), {"--trace", "-F", "11"});
+  // Waking DuckDB's threads on other CPUs is dear under emulation. The readers inherit this.
+  cpu_set_t first;
+  CPU_ZERO(&first);
+  CPU_SET(0, &first);
+  ASSERT_EQ(sched_setaffinity(0, sizeof first, &first), 0);
   const std::string text = output("idle");
   std::fputs(text.c_str(), stdout);
   EXPECT_LE(std::count(text.begin(), text.end(), '\n'), 24);

@@ -77,8 +77,9 @@ DWELL_NAMED void await_pipe(const Worker& worker) {
 // The clock starts once all have arrived, so all CPUs are busy at once however slowly they wake.
 DWELL_NAMED void parallel_phase(int all_arrived, Nanos duration) {
   for (++arrivals; arrivals < all_arrived;) __builtin_ia32_pause();
-  for (const Nanos end = now() + duration; now() < end;) {
-    for (int i = 0; i < kPausesPerLook; ++i) __builtin_ia32_pause();
+  // One pause for each look at the clock: under emulation it lasts a turn of every other CPU.
+  for (const Nanos end = now() + duration; now() < end; __builtin_ia32_pause()) {
+    for (int i = 0; i < 2000; ++i) asm volatile("");
   }
   if (++departures == all_arrived) wake(departures);
 }

@@ -15,14 +15,21 @@ struct Case {
   std::string answer;  // What its command must print.
 };
 
+void PrintTo(const Case& given, std::ostream* out) { *out << given.finding; }
+
 class FindingTiming : public testing::TestWithParam<Case> {
  protected:
   void SetUp() override {
     DWELL_SKIP_IF(live_.obstacle());
-    if (GetParam().finding == "throttling") {
+    if (GetParam().how != "perf") {
       DWELL_SKIP_IF(group_.emplace(Cgroup::Kind::cpu).obstacle());
-      group_->limit_cpu(10 * kMillisecond, 100 * kMillisecond);
+      // On a busy machine, starvation would rightly come first.
+      const bool version_2 = read_file(group_->path() + "/cpu.weight").has_value();
+      write_setting(group_->path() + (version_2 ? "/cpu.weight" : "/cpu.shares"),
+                    version_2 ? "10000" : "102400");
     }
+    if (GetParam().finding == "throttling")
+      group_->limit_cpu(10 * kMillisecond, 100 * kMillisecond);
     if (GetParam().finding == "slow_fsync") {
       struct statfs disk {};
       statfs(arguments_.emplace_back("/var/tmp").c_str(), &disk);
@@ -64,18 +71,21 @@ TEST_P(FindingTiming, ComesFirstAndNotForTheTwin) {
   EXPECT_TRUE(twin.find(name) == std::string::npos) << paste("dwell report");
 }
 
-// Traces and rootless recordings are here where the data or the command differs.
-INSTANTIATE_TEST_SUITE_P(
-    Each, FindingTiming,
-    testing::Values(
-        Case{"hot_lock", "bpf", "inventory_mutex"}, Case{"hot_lock", "perf", "inventory_mutex"},
-        Case{"cpu_starvation", "bpf", "cruncher"}, Case{"cpu_starvation", "perf", "cruncher"},
-        Case{"throttling", "bpf", "spin_for"}, Case{"saturated_pool", "bpf", "await_answer"},
-        Case{"saturated_pool", "perf", "await_answer"}, Case{"slow_fsync", "bpf", "fsync"},
-        Case{"slow_fsync", "trace", "fsync"}, Case{"sleep_polling", "bpf", "poll_for_result"},
-        Case{"sleep_polling", "perf", "poll_for_result"},
-        Case{"serial_phase", "bpf", "prepare_input"}, Case{"serial_phase", "trace", "idle"}),
-    [](const auto& test) { return test.param.finding + "_" + test.param.how; });
+INSTANTIATE_TEST_SUITE_P(Each, FindingTiming,
+                         testing::Values(Case{"hot_lock", "bpf", "inventory_mutex"},
+                                         Case{"hot_lock", "perf", "inventory_mutex"},
+                                         Case{"cpu_starvation", "bpf", "cruncher"},
+                                         Case{"cpu_starvation", "perf", "cruncher"},
+                                         Case{"throttling", "bpf", "spin_for"},
+                                         Case{"saturated_pool", "bpf", "await_answer"},
+                                         Case{"saturated_pool", "perf", "await_answer"},
+                                         Case{"slow_fsync", "bpf", "commit_record"},
+                                         Case{"sleep_polling", "bpf", "poll_for_result"},
+                                         Case{"serial_phase", "bpf", "prepare_input"},
+                                         Case{"serial_phase", "trace", "prepare_input"}),
+                         [](const auto& test) {
+                           return test.param.finding + "_" + test.param.how;
+                         });
 
 }  // namespace
 }  // namespace dwell::test

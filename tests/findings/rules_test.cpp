@@ -116,9 +116,14 @@ RecordingBuilder syncing(Nanos waited) {
 TEST_F(Findings, SlowFsync) {
   EXPECT_EQ(of(syncing(700 * kMs)),
             "slow_fsync | 700 | 1 thread waited for fdatasync, 70% of its active time | "
-            "latency --of waits --name fdatasync\n");
-  EXPECT_THAT(of(syncing(700 * kMs).meta("cpus", "2")), HasSubstr("--of syscalls"));
+            "syscalls\n");
   EXPECT_EQ(of(syncing(150 * kMs)), "");
+}
+
+TEST_F(Findings, TheQueueAfterAWaitIsStarvation) {
+  const Wait queued{.state = State::iowait, .runqueue_ns = 900 * kMs, .syscall = "fsync"};
+  EXPECT_THAT(of(RecordingBuilder().wait(1, 0, kSecond, "main", queued)),
+              AllOf(HasSubstr("cpu_starvation | 900 |"), Not(HasSubstr("fsync"))));
 }
 
 // One sampled sleep stands for a second of them.
@@ -158,9 +163,10 @@ TEST_F(Findings, ASerialPhase) {
             "serial_phase | 1800 | one thread ran alone for 60% of the time, though the rest has "
             "work for 4 CPUs | report --from 0ms --to 600ms\n");
   EXPECT_THAT(output({"report"}), HasSubstr("1.80 s  Serial phase in load\n"));
-  EXPECT_THAT(of(phased(600 * kMs).meta("cpus", "4")), HasSubstr("| idle --from"));
   EXPECT_EQ(of(phased(200 * kMs)), "");
   EXPECT_EQ(of(phased(kSecond)), "");
+  EXPECT_THAT(of(phased(0).sample(1, kSecond, kSecond, "main", State::runnable)),
+              Not(HasSubstr("serial")));
 }
 
 TEST_F(Findings, AHealthyOrBriefProgramShowsNone) {
@@ -191,7 +197,7 @@ Findings (by thread time lost; 1 more in --format json)
 )"));
   EXPECT_THAT(output({"report", "--format", "json"}),
               AllOf(HasSubstr(R"("findings":[{"name":"throttling","ns":900000000,)"),
-                    HasSubstr(R"("function":"log","command":"dwell latency --of waits)")));
+                    HasSubstr(R"("function":"log","command":"dwell syscalls")")));
 }
 
 TEST_F(Findings, ObeyTheFilters) {

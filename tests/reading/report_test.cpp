@@ -144,8 +144,8 @@ TEST_F(Report, NamesTheFindingOnTheFirstScreen) {
 1.00 s, 5 threads in 1 process, bpf backend at 997 Hz
 
 Findings (by thread time lost)
-          1.00 s  Hot lock in log
-                  1 thread waited for log_mutex, 100% of its active time
+          960 ms  Hot lock in log
+                  1 thread waited for log_mutex, 96% of its active time
                   dwell locks
 
 Time by state (5.00 s over all threads)

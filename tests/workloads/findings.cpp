@@ -115,7 +115,8 @@ DWELL_WORKLOAD(finding_saturated_pool, "[healthy]") {
 
 DWELL_NAMED void commit_record(int file, bool sync) {
   const Timed timed(__func__);
-  static const char record[256 << 10] = {1};
+  static char record[16 << 20];
+  record[0] = 1;
   require(pwrite(file, record, sizeof record, 0) > 0 && (!sync || fsync(file) == 0), "commit");
 }
 

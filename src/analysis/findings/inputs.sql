@@ -8,10 +8,11 @@ SELECT thread_id,        -- Joins threads.
        waker_thread_id,  -- Joins threads.
        coalesce(kind, 'other') AS kind,        -- As in wait_kinds.
        coalesce(for_work, false) AS for_work,  -- As in wait_kinds.
-       ns,               -- The sum of their weights.
+       ns,               -- Their time asleep. The wait for a CPU that follows has another cause.
        count             -- The number of waits.
 FROM (SELECT thread_id, stack_id, syscall, lock_id, waker_thread_id, min(path_id) AS path_id,
-             sum(weight)::BIGINT AS ns, sum(count) AS count
+             sum(weight * (1 - coalesce(runqueue_ns, 0) / greatest(dur, 1)))::BIGINT AS ns,
+             sum(count) AS count
       FROM waits WHERE state IN ('sleeping', 'blocked', 'iowait') GROUP BY ALL) sums
 LEFT JOIN wait_kinds USING (stack_id);
 
@@ -41,6 +42,5 @@ FROM times JOIN threads USING (thread_id) LEFT JOIN idle USING (thread_id);
 CREATE VIEW finding_scale AS
 SELECT max(life_ns) AS wall_ns,                         -- The longest selected time of any thread.
        greatest(wall_ns // 10, 50000000) AS least_ns,   -- A smaller loss is no finding.
-       EXISTS (FROM meta WHERE key = 'cpus') AS traced,  -- Whether it was made with --trace.
        NOT EXISTS (FROM meta WHERE key = 'backend' AND value IN ('perf', 'proc')) AS has_wakers  -- Whether its backend sees wake-ups.
 FROM finding_threads;

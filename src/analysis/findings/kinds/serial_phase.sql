@@ -25,7 +25,7 @@ parallel AS (
 stretches AS (
   SELECT min(slot) AS first, count(*) AS slots
   FROM (SELECT slot, slot - row_number() OVER (ORDER BY slot) AS run
-        FROM slots WHERE by_one >= 0.7 AND wanted - by_one <= 0.25)
+        FROM slots WHERE by_one >= 0.7 AND running >= 0.5 AND wanted - by_one <= 0.25)
   GROUP BY run HAVING count(*) >= 2
 ),
 serial AS (
@@ -41,7 +41,7 @@ SELECT serial.slots * width * (cpus - 1) AS ns,  -- What the other CPUs could ha
        format('one thread ran alone for {:.0f}% of the time, though the rest has work for {} CPUs',
               100 * least(serial.slots * width / wall_ns, 1), cpus) AS summary,  -- As in findings.
        (FROM place) AS path_id,  -- What ran in the longest such stretch.
-       [if(traced, 'idle', 'report'), '--from', first * width // 1000000 || 'ms',
+       ['report', '--from', first * width // 1000000 || 'ms',
         '--to', (first + longest) * width // 1000000 || 'ms'] AS command  -- As in findings.
 FROM serial, parallel, grid
 WHERE serial.slots * width >= wall_ns / 4 AND parallel.slots * width >= wall_ns / 10;

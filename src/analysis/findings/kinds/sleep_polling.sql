@@ -13,7 +13,8 @@ totals AS (
   SELECT sum(ns) AS ns, sum(count) AS count, arg_max(path_id, ns) AS path_id,
          arg_max(tid, ns) AS tid, count(*) AS threads
   FROM sleeps JOIN finding_threads USING (thread_id) LEFT JOIN awaited USING (thread_id)
-  WHERE count >= 10 AND ns / count <= 50e6 AND ns >= life_ns / 2 AND running_ns <= ns / 5
+  WHERE count >= 10 AND ns / count <= 50e6 AND running_ns <= ns / 5
+    AND ns >= (life_ns - runnable_ns - throttled_ns) / 2
     AND (tid = pid OR awaited_ns >= ns / 2 OR ns / count <= 2.5e6)
   GROUP BY stack_id
 )

@@ -15,5 +15,5 @@ SELECT ns,       -- The time waited.
               if(threads = 1, '1 thread', threads || ' threads'), syscall, 100 * least(share, 1),
               if(threads = 1, 'its', 'their')) AS summary,  -- As in findings.
        path_id,  -- Who called it.
-       ['latency', '--of', if(traced, 'syscalls', 'waits'), '--name', syscall] AS command  -- As in findings.
-FROM totals, finding_scale WHERE threads > 0;
+       ['syscalls'] AS command  -- As in findings.
+FROM totals WHERE threads > 0;

@@ -25,7 +25,7 @@ std::string rows_of_query(const Recording& recording, const std::string& query) 
   const bool by_tid = columns.contains("tid") && !columns.contains("thread_id");
   return fmt::format(
       "(SELECT ts::BIGINT AS ts, dur::BIGINT AS dur{} FROM given_rows r {} "
-      "WHERE ts IS NOT NULL AND dur >= 0 AND {})",
+      "WHERE ts IS NOT NULL AND dur::DOUBLE BETWEEN 0 AND 4e18 AND {})",
       by_tid ? more + ", t.thread_id" : more,
       by_tid ? "ASOF LEFT JOIN all_threads t ON t.tid = r.tid AND t.start_ts <= r.ts" : "",
       columns.contains("count") ? "r.count > 0 AND isfinite(r.count::DOUBLE)" : "true");
@@ -132,8 +132,8 @@ std::vector<Latencies::Bucket> count_buckets(const Recording& recording) {
       FROM (SELECT pow(10, length(shortest::VARCHAR) - 1) AS power,
                    left(shortest::VARCHAR, 1)::INTEGER AS digit, count
             FROM (SELECT min(dur) AS shortest, sum(count) AS count FROM measured
-                  GROUP BY floor(log10(dur + 0.5)), floor(log10((dur + 0.5) / 2)),
-                           floor(log10((dur + 0.5) / 5))))
+                  GROUP BY floor(log10(dur + 0.5)), floor(log10(dur + 0.5) - log10(2)),
+                           floor(log10(dur + 0.5) - log10(5))))
       GROUP BY ALL ORDER BY edge)");
   std::vector<Latencies::Bucket> buckets;
   for (std::size_t row = 0; row < result.rows(); ++row) {

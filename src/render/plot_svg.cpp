@@ -126,9 +126,8 @@ class PlotPage {
       if (!panel.series[i].name.empty()) entry(colour_of(panel, i), panel.series[i].name);
     }
     if (panel.series.size() > kColours.size()) {
-      entry(kGrey, panel.series.size() == kColours.size() + 1
-                       ? panel.series.back().name
-                       : fmt::format("{} more", panel.series.size() - kColours.size()));
+      entry(kGrey,
+            panel.series.size() == kColours.size() + 1 ? panel.series.back().name : "the others");
     }
     if (first && !plot_.marked.empty() && !plot_.marked_label.empty()) {
       entry(kMarked, plot_.marked_label);

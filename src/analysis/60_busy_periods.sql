@@ -30,19 +30,19 @@ places AS (
 ),
 -- Most calls have no stack. They are known by their descriptor or address, and a futex's operation.
 signatures AS (
-  SELECT DISTINCT thread_id, taken.name_id, arg0, if(name LIKE 'futex%', arg1, NULL) AS operation
+  SELECT DISTINCT site, taken.name_id, arg0, if(name LIKE 'futex%', arg1, NULL) AS operation
   FROM syscall_stacks taken JOIN all_paths USING (path_id) JOIN sites USING (stack_id)
   JOIN places USING (thread_id, site) JOIN syscall_names USING (name_id)
   JOIN syscall_rows USING (thread_id, ts) JOIN syscall_args USING (args_id)
 ),
 pauses AS (
   SELECT thread_id, ts, dur, false AS sampled
-  FROM syscall_rows
-  SEMI JOIN (SELECT thread_id, name_id, args_id FROM signatures JOIN syscall_args USING (arg0)
-             WHERE coalesce(operation = arg1, true)) USING (thread_id, name_id, args_id)
+  FROM syscall_rows JOIN places USING (thread_id)
+  SEMI JOIN (SELECT site, name_id, args_id FROM signatures JOIN syscall_args USING (arg0)
+             WHERE coalesce(operation = arg1, true)) USING (site, name_id, args_id)
   UNION ALL
   SELECT thread_id, ts, dur, weight > dur
-  FROM sleeps SEMI JOIN places USING (thread_id, site) ANTI JOIN signatures USING (thread_id)
+  FROM sleeps SEMI JOIN places USING (thread_id, site) ANTI JOIN signatures USING (site)
 ),
 periods AS (
   SELECT thread_id, sampled, ts + dur AS start,

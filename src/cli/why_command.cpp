@@ -18,8 +18,8 @@ std::string format_of(const Arguments& arguments) {
   if (arguments.has("--format")) return *arguments.text("--format");
   const std::optional<std::string> path = arguments.text("--output");
   if (!path || *path == "-") return "text";
-  for (const std::string format : {"svg", "json", "folded"}) {
-    if (path->ends_with("." + format)) return format;
+  for (const char* format : {"svg", "json", "folded"}) {
+    if (path->ends_with(std::string(".") + format)) return format;
   }
   throw UsageError("cannot tell from its name what to write to " + *path,
                    "-o why.svg, or add --format");

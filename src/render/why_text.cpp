@@ -168,7 +168,7 @@ class Writer {
       const std::string lock = link.lock == NameId::none ? "" : " on " + profile_.text(link.lock);
       page.line({{(first ? amount(story.amount) : margin) + lead},
                  {name(link), style::kStrong},
-                 {(first ? " " : ", which ") + verb + lock}});
+                 {fmt::format("{} {}{}", first ? "" : ", which", verb, lock)}});
       if (!link.site.functions.empty()) write_site(link.site, page);
     }
     if (!is_resolved(story.cause)) {

@@ -15,11 +15,11 @@ class Findings : public ReadingTest {
   // A line for each: name, milliseconds lost, summary and command.
   std::string of(const RecordingBuilder& builder, const Words& filters = {}) {
     given(builder);
+    const std::string query =
+        "SELECT concat_ws(' | ', name, round(ns / 1e6)::INT, summary, "
+        "array_to_string(command, ' ')) AS line FROM findings";
     const std::string text =
-        output(Words{"sql", "recording.dwell", "--format", "tsv",
-                     "SELECT concat_ws(' | ', name, round(ns / 1e6)::INT, summary, "
-                     "array_to_string(command, ' ')) AS line FROM findings"} +
-               filters);
+        output(Words{"sql", "recording.dwell", "--format", "tsv", query} + filters);
     return text.substr(sizeof "line");
   }
 

@@ -1,0 +1,1 @@
+dwell_test(cookbook_test LIVE USES test_live)

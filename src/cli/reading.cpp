@@ -6,6 +6,7 @@
 
 #include "base/error.h"
 #include "base/messages.h"
+#include "base/shell.h"
 #include "base/text.h"
 #include "cli/moment.h"
 
@@ -61,7 +62,7 @@ std::string filters_as_typed(const Arguments& arguments) {
     for (const std::string& value : arguments.all(option.names)) {
       text += (text.empty() ? "" : " ") + option.names;
       if (option.value.empty()) continue;
-      text += value.find(' ') == std::string::npos ? " " + value : " '" + value + "'";
+      text += " " + shell_word(value);
     }
   }
   return text;

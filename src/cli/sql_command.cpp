@@ -2,6 +2,7 @@
 
 #include <cerrno>
 
+#include "analysis/row_filter.h"
 #include "base/error.h"
 #include "base/fd.h"
 #include "base/text.h"
@@ -42,6 +43,7 @@ void run_script(SqlShell& shell, std::string_view script) {
 int run(const Arguments& given) {
   const Arguments arguments = with_query_found(given);
   const Reading reading = open_reading(arguments);
+  select_trace_rows(reading.recording, reading.selection);
   SqlShell shell(reading.recording, reading.selection,
                  arguments.text("--format").value_or("table"));
   if (const auto query = arguments.text("QUERY"); query && query != "-") {

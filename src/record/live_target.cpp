@@ -6,21 +6,13 @@
 #include <algorithm>
 
 #include "base/error.h"
+#include "base/shell.h"
 #include "base/text.h"
 #include "os/cgroup.h"
 #include "os/procfs.h"
 
 namespace dwell {
 namespace {
-
-std::string as_typed(const std::string& word) {
-  if (!word.empty() && word.find_first_of(" \t\n\"'\\$`;&|<>()*?") == std::string::npos) {
-    return word;
-  }
-  std::string quoted = "'";
-  for (const char c : word) quoted += c == '\'' ? std::string("'\\''") : std::string(1, c);
-  return quoted + "'";
-}
 
 std::string current_text(const Fd& file) {
   lseek(file.get(), 0, SEEK_SET);
@@ -50,7 +42,7 @@ LiveTarget LiveTarget::of_command(const std::vector<std::string>& command) {
   live.child_ = std::make_unique<Child>(command);
   live.target_ = {.kind = Target::Kind::command, .pids = {live.child_->pid()}};
   for (const std::string& word : command) {
-    live.description_ += (live.description_.empty() ? "" : " ") + as_typed(word);
+    live.description_ += (live.description_.empty() ? "" : " ") + shell_word(word);
   }
   return live;
 }

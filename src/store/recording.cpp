@@ -54,12 +54,14 @@ struct Recording::Impl {
   // Through the descriptor, DuckDB reads the file that was checked, interprets nothing in its name,
   // and finds no log beside it to replay.
   void attach() const {
-    database.query(
-        fmt::format("ATTACH '/proc/self/fd/{}' AS recording (TYPE duckdb, READ_ONLY);"
-                    "SET enable_external_access = false;"
-                    "SET disabled_filesystems = 'LocalFileSystem';"
-                    "SET lock_configuration = true",
-                    file.get()));
+    database.query(fmt::format(
+        "ATTACH '/proc/self/fd/{}' AS recording (TYPE duckdb, READ_ONLY);"
+        // DuckDB would run an ASOF join as a nested loop whenever it underestimates one side.
+        "SET asof_loop_join_threshold = 0;"
+        "SET enable_external_access = false;"
+        "SET disabled_filesystems = 'LocalFileSystem';"
+        "SET lock_configuration = true",
+        file.get()));
   }
 
   std::set<std::string, std::less<>> base_tables() const {

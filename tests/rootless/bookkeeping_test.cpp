@@ -3,6 +3,7 @@
 #include <gtest/gtest.h>
 
 #include <map>
+#include <stdexcept>
 #include <string>
 #include <vector>
 
@@ -46,6 +47,7 @@ class Rows final : public Sink {
     return found;
   }
 
+  trace::Sink& trace() override { throw std::logic_error("no backend without root traces"); }
   void begin(Nanos /*ts*/) override {}
   void fact(std::string_view key, std::string_view value) override {
     facts[std::string(key)] = value;

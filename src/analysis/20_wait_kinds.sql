@@ -9,7 +9,7 @@ WITH hints AS (
              OR regexp_matches(name, '^std::.*::(lock|read|write)_contended$') THEN 'lock'
            WHEN name IN ('JVM_Sleep', 'pg_usleep', 'do_nanosleep_[k]') THEN 'sleep'
            WHEN regexp_matches(name, '^_*(pthread_\w*join\w*|std::thread::join|do_wait_\[k\])$') THEN 'child'
-           WHEN regexp_matches(name, '^_*(pthread_cond_\w*wait|runtime\.notet?sleep|gomp_\w*barrier_wait|std::.*((condition_variable|Condvar)::wait|::park))')
+           WHEN regexp_matches(name, '^_*(pthread_cond_\w*wait|runtime\.notet?sleep|gomp_\w*barrier_wait|queue_SimpleQueue_get|std::.*((condition_variable|Condvar)::wait|::park))')
              THEN 'condition'
            WHEN name IN ('ep_poll_[k]', 'do_sys_poll_[k]', 'do_select_[k]') THEN 'poll'
            WHEN name = 'do_exit_[k]' THEN 'exit'

@@ -110,13 +110,13 @@ void select_requests(const Recording& recording, const Selection& selection,
            {device.value_or("")});
 }
 
-std::vector<Latencies> latencies_of(const Recording& recording, const std::string& device) {
+std::vector<RequestLatencies> latencies_of(const Recording& recording, const std::string& device) {
   const Result rows = recording.query(R"(
       SELECT op, count(*), sum(bytes), quantile_disc(latency_ns, [0.5, 0.9, 0.99]), max(latency_ns),
              quantile_disc(queue_ns, 0.99)
       FROM io_requests WHERE device = $1 AND latency_ns IS NOT NULL GROUP BY op ORDER BY 2 DESC, 1)",
                                       {device});
-  std::vector<Latencies> all;
+  std::vector<RequestLatencies> all;
   for (std::size_t row = 0; row < rows.rows(); ++row) {
     const std::vector<std::int64_t> p = rows.integers(row, 3);
     all.push_back({std::string(rows.text(row, 0)), rows.integer(row, 1), rows.integer(row, 2),

@@ -26,7 +26,7 @@ struct IoRequest {
 };
 
 // A device's requests of one kind.
-struct Latencies {
+struct RequestLatencies {
   std::string op;
   std::int64_t requests = 0;
   std::int64_t bytes = 0;
@@ -53,7 +53,7 @@ struct DeviceIo {
   std::int64_t max_depth = 0;
   Nanos usual_gap = 0;
   std::int64_t unrecorded_requests = 0;  // Those that no recorded thread submitted.
-  std::vector<Latencies> latencies;
+  std::vector<RequestLatencies> latencies;
   std::vector<Period> gaps;      // The irregular ones, longest first.
   std::vector<GapGroup> groups;  // Of the longest gaps; empty if other devices have all those.
 };

@@ -34,9 +34,9 @@ bool is_build_id(std::string_view id) {
   return id.size() > 2 && id.find_first_not_of("0123456789abcdef") == std::string_view::npos;
 }
 
-std::vector<Place> build_id_places(const ModuleOrigin& origin, const std::string& id,
-                                   const DebugSearch& search) {
-  std::vector<Place> places;
+std::vector<FilePlace> build_id_places(const ModuleOrigin& origin, const std::string& id,
+                                       const DebugSearch& search) {
+  std::vector<FilePlace> places;
   if (!is_build_id(id)) return places;
   const std::string path = ".build-id/" + id.substr(0, 2) + "/" + id.substr(2) + ".debug";
   for (const std::string& folder : search.directories) places.push_back({join_path(folder, path)});
@@ -44,17 +44,17 @@ std::vector<Place> build_id_places(const ModuleOrigin& origin, const std::string
   return places;
 }
 
-std::vector<Place> download(const std::string& id, const std::string& label,
-                            const DebugSearch& search) {
+std::vector<FilePlace> download(const std::string& id, const std::string& label,
+                                const DebugSearch& search) {
   const auto path =
       search.debuginfod && is_build_id(id) ? fetch_debug_file(id, label) : std::nullopt;
-  return path ? std::vector<Place>{{*path}} : std::vector<Place>{};
+  return path ? std::vector<FilePlace>{{*path}} : std::vector<FilePlace>{};
 }
 
 // Where GDB looks for the name in .gnu_debuglink.
-std::vector<Place> link_places(const ModuleOrigin& origin, const DebugLink& link) {
+std::vector<FilePlace> link_places(const ModuleOrigin& origin, const DebugLink& link) {
   const std::string folder = folder_of(module_path(origin));
-  std::vector<Place> places;
+  std::vector<FilePlace> places;
   for (const std::string& in : {folder, folder + "/.debug", std::string(kSystemFolder) + folder}) {
     const std::string path = join_path(in, link.name);
     if (path != module_path(origin)) add_in_both_roots(places, origin, path);
@@ -75,8 +75,8 @@ class Choice {
   const std::optional<DebugLink>& link() const { return link_; }
 
   // Returns whether the search is over.
-  bool consider(const std::vector<Place>& places) {
-    for (const Place& place : places) {
+  bool consider(const std::vector<FilePlace>& places) {
+    for (const FilePlace& place : places) {
       std::unique_ptr<ElfFile> file = open_elf_at(place);
       if (!file || !belongs(*file) || worth_of(*file) <= worth_) continue;
       worth_ = worth_of(*file);
@@ -171,8 +171,8 @@ std::unique_ptr<ElfFile> find_supplementary_file(const ModuleOrigin& origin,
   const std::optional<SupplementLink> link = supplement_link_of(debug_file);
   if (!link || link->path.empty()) return nullptr;
   std::unique_ptr<ElfFile> found;
-  const auto consider = [&](const std::vector<Place>& places) {
-    for (const Place& place : places) {
+  const auto consider = [&](const std::vector<FilePlace>& places) {
+    for (const FilePlace& place : places) {
       found = open_elf_at(place);
       if (!found) continue;
       const std::optional<SupplementLink> own = supplement_link_of(*found);
@@ -180,7 +180,7 @@ std::unique_ptr<ElfFile> find_supplementary_file(const ModuleOrigin& origin,
     }
     return false;
   };
-  std::vector<Place> near = build_id_places(origin, link->id, search);
+  std::vector<FilePlace> near = build_id_places(origin, link->id, search);
   add_in_both_roots(near, origin, join_path(folder_of(debug_file.name()), link->path));
   if (consider(near) || consider(places_with_build_id(search, link->id)) ||
       consider(places_named(search, name_of(link->path))) ||

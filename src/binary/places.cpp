@@ -47,12 +47,12 @@ FolderIndex index_folder(std::string folder) {
   return index;
 }
 
-std::vector<Place> look_up(const DebugSearch& search, PathIndex FolderIndex::*index,
-                           std::string_view key) {
+std::vector<FilePlace> look_up(const DebugSearch& search, PathIndex FolderIndex::*index,
+                               std::string_view key) {
   static std::mutex mutex;
   static std::map<std::string, FolderIndex> folders;
   const std::lock_guard lock(mutex);
-  std::vector<Place> places;
+  std::vector<FilePlace> places;
   for (const std::string& folder : search.directories) {
     if (!folders.contains(folder)) folders[folder] = index_folder(folder);
     const auto matches = (folders[folder].*index).equal_range(key);
@@ -67,7 +67,7 @@ std::string path_through(const Fd& fd) { return "/proc/self/fd/" + std::to_strin
 
 }  // namespace
 
-Fd open_place(const Place& place) {
+Fd open_place(const FilePlace& place) {
   if (place.root == nullptr) return open_regular_file(place.path);
   open_how how{.flags = O_PATH | O_CLOEXEC, .resolve = RESOLVE_IN_ROOT | RESOLVE_NO_MAGICLINKS};
   const Fd handle(static_cast<int>(
@@ -78,7 +78,7 @@ Fd open_place(const Place& place) {
   return {};
 }
 
-std::unique_ptr<ElfFile> open_elf_at(const Place& place) {
+std::unique_ptr<ElfFile> open_elf_at(const FilePlace& place) {
   Fd file = open_place(place);
   if (!file) return nullptr;
   try {
@@ -89,17 +89,17 @@ std::unique_ptr<ElfFile> open_elf_at(const Place& place) {
   }
 }
 
-void add_in_both_roots(std::vector<Place>& places, const ModuleOrigin& origin,
+void add_in_both_roots(std::vector<FilePlace>& places, const ModuleOrigin& origin,
                        const std::string& path) {
   if (origin.root) places.push_back({path, origin.root.get()});
   places.push_back({path});
 }
 
-std::vector<Place> places_named(const DebugSearch& search, std::string_view name) {
+std::vector<FilePlace> places_named(const DebugSearch& search, std::string_view name) {
   return look_up(search, &FolderIndex::by_name, name);
 }
 
-std::vector<Place> places_with_build_id(const DebugSearch& search, std::string_view build_id) {
+std::vector<FilePlace> places_with_build_id(const DebugSearch& search, std::string_view build_id) {
   return look_up(search, &FolderIndex::by_build_id, build_id);
 }
 

@@ -11,24 +11,24 @@
 
 namespace dwell {
 
-struct Place {
+struct FilePlace {
   std::string path;
   const Fd* root = nullptr;  // What the path is relative to, if not our own root.
 };
 
 // Invalid unless a regular file is there. Symbolic links stay within the place's root.
-Fd open_place(const Place& place);
+Fd open_place(const FilePlace& place);
 // Null if nothing is there, and null with a warning if it is not an ELF file.
-std::unique_ptr<ElfFile> open_elf_at(const Place& place);
+std::unique_ptr<ElfFile> open_elf_at(const FilePlace& place);
 
 // Adds the path as the module's process sees it, then as we do.
-void add_in_both_roots(std::vector<Place>& places, const ModuleOrigin& origin,
+void add_in_both_roots(std::vector<FilePlace>& places, const ModuleOrigin& origin,
                        const std::string& path);
 
 // Every file below the search's folders that has this name, or this build id. Each folder is
 // listed once in the life of the program.
-std::vector<Place> places_named(const DebugSearch& search, std::string_view name);
-std::vector<Place> places_with_build_id(const DebugSearch& search, std::string_view build_id);
+std::vector<FilePlace> places_named(const DebugSearch& search, std::string_view name);
+std::vector<FilePlace> places_with_build_id(const DebugSearch& search, std::string_view build_id);
 
 // The module's path, without the kernel's " (deleted)".
 std::string module_path(const ModuleOrigin& origin);

@@ -90,13 +90,13 @@ SplitDwarf::SplitDwarf(const ModuleOrigin& origin, const ElfFile& skeletons,
 const std::vector<std::unique_ptr<ElfFile>>& SplitDwarf::packages() {
   if (packages_) return *packages_;
   const std::string path = module_path(origin_) + ".dwp";
-  std::vector<Place> places = places_named(search_, name_of(path));
+  std::vector<FilePlace> places = places_named(search_, name_of(path));
   add_in_both_roots(places, origin_, path);
   if (skeletons_.name() != origin_.path) {
     add_in_both_roots(places, origin_, skeletons_.name() + ".dwp");
   }
   packages_.emplace();
-  for (const Place& place : places) {
+  for (const FilePlace& place : places) {
     if (auto package = open_elf_at(place)) packages_->push_back(std::move(package));
   }
   return *packages_;
@@ -143,12 +143,12 @@ std::unique_ptr<SplitUnit> SplitDwarf::find(Dwarf_Die& skeleton) {
   for (const std::unique_ptr<ElfFile>& package : packages()) {
     if (auto unit = join(skeleton, id, *package)) return unit;
   }
-  std::vector<Place> places = places_named(search_, name_of(path));
+  std::vector<FilePlace> places = places_named(search_, name_of(path));
   const std::string beside = folder_of(module_path(origin_));
   const std::string built = join_path(text_of(skeleton, DW_AT_comp_dir), path);
   add_in_both_roots(places, origin_, join_path(beside, built));
   add_in_both_roots(places, origin_, join_path(beside, name_of(path)));
-  for (const Place& place : places) {
+  for (const FilePlace& place : places) {
     std::unique_ptr<ElfFile> file = open_elf_at(place);
     std::unique_ptr<SplitUnit> unit = file ? join(skeleton, id, *file) : nullptr;
     if (!unit) continue;

@@ -65,7 +65,7 @@ void write_latencies(const DeviceIo& device, Page& page) {
     columns.push_back({title, Table::Align::right});
   }
   Table table(columns);
-  for (const Latencies& op : device.latencies) {
+  for (const RequestLatencies& op : device.latencies) {
     table.add({op.op, with_commas(op.requests), format_duration(op.p50), format_duration(op.p90),
                format_duration(op.p99), format_duration(op.max),
                op.queue_p99 ? format_duration(*op.queue_p99) : "-"});
@@ -132,7 +132,7 @@ void write_device_json(JsonWriter& json, const IoSummary& summary, const DeviceI
   json.field("utilisation", percent(device.busy_ns, total_of(summary.windows)) / 100);
   json.field("mean_depth", device.mean_depth).field("max_depth", device.max_depth);
   json.key("latencies").begin_array();
-  for (const Latencies& op : device.latencies) {
+  for (const RequestLatencies& op : device.latencies) {
     json.begin_object().field("op", op.op).field("requests", op.requests).field("bytes", op.bytes);
     json.field("p50_ns", op.p50).field("p90_ns", op.p90).field("p99_ns", op.p99);
     json.field("max_ns", op.max).field("queue_p99_ns", op.queue_p99).end_object();

@@ -272,10 +272,11 @@ TEST(Pipeline, ThatFailsToStartLeavesAnOlderRecordingAlone) {
   const std::optional<std::string> before = read_file(older.file());
   {
     Pipeline pipeline({.output = older.file()});
-    pipeline.sink().begin(0);
     pipeline.tick();
+    pipeline.sink().begin(0);
+    pipeline.sink().on(ThreadStart{0, Pid{7}, Tid{7}, "held"});
   }
-  EXPECT_EQ(read_file(older.file()), before);
+  EXPECT_TRUE(read_file(older.file()) == before);
   EXPECT_THAT(run({"find", older.file() + ".old"}).out, IsEmpty());
 }
 

@@ -79,8 +79,10 @@ TEST_F(Traced, FivePollsAreFoundWithTheirCaller) {
                    "SELECT concat_ws(' ', caller, count, estimated, median_ns >= 10000000) "
                    "FROM syscall_callers WHERE name = 'poll'"),
               ElementsAre("poll_five_times 5.0 false true"));
-  EXPECT_THAT(output(live, {"syscalls", "--min-wait", "10ms", "--limit", "99"}),
-              ContainsRegex("(poll\\(0, 0, 10, …\\) = 0[^\n]*\n[^(]*){5} ← poll_five_times "));
+  // On a busy machine another call can be as slow, and be listed between them.
+  const std::string slow = output(live, {"syscalls", "--min-wait", "10ms", "--limit", "99"});
+  EXPECT_THAT(slow, ContainsRegex("(poll\\(0, 0, 10, …\\) = 0.*){5}"));
+  EXPECT_THAT(slow, ContainsRegex("poll\\(0, 0, 10, …\\) = 0[^(]* ← poll_five_times "));
   EXPECT_THAT(output(live, {"syscalls"}), ContainsRegex("close:? 3 EBADF"));
 }
 

@@ -125,7 +125,8 @@ TEST_F(Locks, SayWhatTheRecordingLacks) {
 TEST_F(Locks, FitTheTerminalAndPlot) {
   given(shop());
   const std::string text = output({"locks", "-o", "locks.svg"}, {"COLUMNS=60"});
-  for (const std::string_view line : split(text.substr(0, text.find("Dig in")), '\n')) {
+  const std::string answer = text.substr(0, text.find("Dig in"));
+  for (const std::string_view line : split(answer, '\n')) {
     const auto starts_character = [](char byte) { return (byte & 0xc0) != 0x80; };
     EXPECT_LE(std::count_if(line.begin(), line.end(), starts_character), 60) << line;
   }

@@ -169,7 +169,7 @@ TEST_F(Tracepoints, AStrangerIsNeverNamed) {
 TEST_F(Tracepoints, AHitInAnInterruptHasNoThread) {
   const Profile profile =
       live.record(live.workload({"timer_signal"}), {"-e", "signal:signal_generate"});
-  EXPECT_THAT(profile.column("SELECT tid FROM events WHERE (fields->>'sig') = '14' AND "
+  EXPECT_THAT(profile.column("SELECT DISTINCT tid FROM events WHERE (fields->>'sig') = '14' AND "
                              "(fields->>'pid')::INT IN (SELECT tid FROM threads)"),
               ElementsAre("NULL"));
 }

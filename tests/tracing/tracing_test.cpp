@@ -102,6 +102,21 @@ TEST_F(Tracing, EventsLostWhileDwellIsPausedAreCountedAndLeaveAGap) {
   EXPECT_TRUE(profile.totals_tile_lives());
 }
 
+TEST_F(Tracing, TheWholeMachineWithATracepoint) {
+  if (!in_test_guest()) GTEST_SKIP() << "only the test guest is recorded as a whole";
+  const auto recorder =
+      live.start_recording({"-a", "--trace", "-F", "99", "-e", "sched:sched_process_exec"});
+  ASSERT_EQ(live.run(live.workload({"sleep"})).status, 0);
+  const Profile profile = live.interrupt(*recorder);
+  EXPECT_THAT(profile.column("SELECT s.name FROM syscalls s JOIN threads t USING (thread_id) WHERE "
+                             "t.name = 'workload'"),
+              Contains("clock_nanosleep"));
+  EXPECT_THAT(profile.column("SELECT name FROM spans JOIN threads USING (thread_id)"),
+              Contains("kthreadd"));
+  EXPECT_THAT(profile.column("SELECT t.name FROM events JOIN threads t USING (thread_id)"),
+              Contains("workload"));
+}
+
 TEST(TracingWithoutRoot, IsRefusedWithTheRemedy) {
   const Live live("auto", User::nobody);
   const Outcome outcome = live.run(live.recorder({"--trace", "--", "true"}));

@@ -34,7 +34,7 @@ TEST_F(Utilisation, AWritersPlantedPausesShowInIo) {
   struct stat status {};
   ASSERT_EQ(stat("/var/tmp", &status), 0);
   if (major(status.st_dev) == 0) GTEST_SKIP() << "/var/tmp is not directly on a disk";
-  live.record(live.workload({"paused_writer", "/var/tmp", "3", "300", "20"}),
+  live.record(live.workload({"paused_writer", "/var/tmp", "3", "300", "100"}),
               {"--trace", "-F", "99"});
   // Other tasks may use the disk meanwhile.
   const std::string text =
@@ -45,7 +45,7 @@ TEST_F(Utilisation, AWritersPlantedPausesShowInIo) {
   // The thread may also write the file system's own blocks.
   const double written = std::stod(
       value("SELECT sum(bytes) FROM io_requests WHERE op = 'write' AND thread_id IS NOT NULL"));
-  EXPECT_NEAR(written / (4 * 20 * 65536), 1, 0.1);
+  EXPECT_NEAR(written / (4 * 100 * 65536), 1, 0.1);
 }
 
 TEST_F(Utilisation, ATraceNamesTheDevicesWithoutARequestQueue) {

@@ -42,8 +42,10 @@ DWELL_WORKLOAD(timer_signal, "") {
   sigemptyset(&signals);
   sigaddset(&signals, SIGALRM);
   sigprocmask(SIG_BLOCK, &signals, nullptr);
-  ualarm(20'000, 0);
-  sigwaitinfo(&signals, nullptr);
+  for (int i = 0; i < 10; ++i) {
+    ualarm(20'000, 0);
+    sigwaitinfo(&signals, nullptr);
+  }
 }
 
 }  // namespace workload

@@ -309,10 +309,10 @@ TEST_F(Report, ShortensTemplatesOnTheFirstScreenOfAPipeToo) {
   // The second has no balanced brackets to empty.
   for (const std::string& name : {"Queue" + type + "::take", "operator<<" + type}) {
     RecordingBuilder builder;
-    builder.sample(2, 0, kSecond, "main;a" + name + ";b" + name)
+    builder.sample(2, 0, kSecond, ("main;a" + name).append(";b" + name))
         .wait(1, 0, kSecond, "main;" + name + kLockWait,
               {.syscall = "futex", .lock = 8, .waker_tid = 2, .waker_stack = name})
-        .wait(3, 0, kSecond, name + ";std::" + name, {.syscall = "poll"});
+        .wait(3, 0, kSecond, (name + ";std::").append(name), {.syscall = "poll"});
     builder.batch().locks[0].name = name;
     given(builder);
     const std::string text = report({"--brief"});

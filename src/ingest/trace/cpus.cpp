@@ -11,27 +11,28 @@ constexpr Nanos kSettlingTime = kSecond;
 
 }  // namespace
 
-void CpuTracker::switched(Cpu number, Nanos ts, Side prev, Side next) {
-  if (number >= cpus_.size()) cpus_.resize(number + 1);
-  OneCpu& cpu = cpus_[number];
+void CpuTracker::switched(Cpu cpu, Nanos ts, Side prev, Side next) {
+  if (cpu >= cpus_.size()) cpus_.resize(cpu + 1);
+  OneCpu& state = cpus_[cpu];
   if (held_ && ts > kSettlingTime) stop_settling();
-  if (!std::exchange(cpu.seen, true)) {
+  if (!std::exchange(state.seen, true)) {
     ++seen_;
     if (prev.idle) {
-      cpu.idle = IdleRow{.ts = held_ ? 0 : ts, .cpu = number};
+      state.idle = IdleRow{.ts = held_ ? 0 : ts, .cpu = cpu};
     } else if (held_) {
       ++busy_.cpus;
     } else {
       change_busy(ts, 1);
     }
   }
-  if (next.idle == cpu.idle.has_value()) return;
+  if (next.idle == state.idle.has_value()) return;
   change_busy(ts, next.idle ? -1 : 1);
-  if (!next.idle) return end_idle(cpu, ts, next.thread);
-  cpu.idle = IdleRow{.ts = ts,
-                     .last_thread = prev.thread != nullptr ? prev.thread->id : ThreadId{},
-                     .last_call = prev.thread != nullptr ? prev.thread->call_name() : CallNameId{},
-                     .cpu = number};
+  if (!next.idle) return end_idle(state, ts, next.thread);
+  state.idle =
+      IdleRow{.ts = ts,
+              .last_thread = prev.thread != nullptr ? prev.thread->id : ThreadId{},
+              .last_call = prev.thread != nullptr ? prev.thread->call_name() : CallNameId{},
+              .cpu = cpu};
 }
 
 void CpuTracker::lost(Cpu cpu, Nanos ts) {

@@ -47,7 +47,7 @@ DWELL_WORKLOAD(busy_service, "FOLDER [BATCHES]") {
       for (std::int64_t count = 1; take_job(); ++count) do_job(journal, count, done);
     });
   }
-  for (std::int64_t batch = number(arguments, 1, 90'000); batch > 0; --batch) {
+  for (std::int64_t batch = number(arguments, 1, 66'000); batch > 0; --batch) {
     for (int job = 0; job < kBatch; ++job) {
       const std::lock_guard lock(queue_mutex);
       ++queued;

@@ -27,6 +27,9 @@ struct Selection {
   std::optional<std::string> intervals;  // A query that gives thread_id, ts and dur.
   std::optional<Nanos> min_wait;
   bool no_kernel = false;
+  // Of an imported profile, which can have several. Unset: wall time, or else the file's main
+  // event.
+  std::optional<std::string> event;
 
   // If so, thread_time is summed from samples rather than exact.
   bool clips_time() const { return from || to || intervals; }

@@ -22,7 +22,8 @@ enum class Cut : std::uint8_t {
   no_rule,
   no_register,
   unreadable,
-  too_deep
+  too_deep,
+  by_source
 };
 
 // A stack as addresses. It has no names yet, and no stack bytes any more.
@@ -35,6 +36,7 @@ struct UnwoundStack {
   std::vector<Frame> user;                                 // Innermost first.
   std::vector<std::shared_ptr<const CodeSource>> sources;  // Keeps those of `user` alive.
   std::vector<std::uint64_t> kernel;                       // Innermost first.
+  std::vector<const NamedFrame*> named;                    // Innermost first.
   std::string kernel_function;
   std::string placeholder;
   Cut cut = Cut::none;

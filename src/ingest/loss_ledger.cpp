@@ -34,6 +34,9 @@ void LossLedger::add(Cut cut) {
     case Cut::unreadable:
       return add("stacks cut in an unreadable or unknown module", 1,
                  "record as root, and keep the binaries in place while they run");
+    case Cut::by_source:
+      return add("stacks that the imported file has only a part of", 1,
+                 "record with dwell, or with perf record --call-graph dwarf,65528");
     case Cut::too_deep:
       return add("stacks cut at the limit on depth", 1,
                  "read them from the leaf, with dwell flame --inverted");

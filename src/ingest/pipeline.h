@@ -21,6 +21,13 @@ struct PipelineOptions {
   std::string kallsyms = "/proc/kallsyms";
   // The most that may wait to be written. Beyond it, samples and waits become a counted loss.
   std::size_t queue_bytes = std::size_t{32} << 20;
+  // The events come from a file. Then tick() waits for the writer rather than lose anything, no
+  // running process is consulted, and the output takes its name only in finish().
+  bool imported = false;
+  // Where an imported file's binaries are looked for, besides `debug`: below each of the roots, at
+  // their recorded paths, and in perf's build-id cache.
+  std::vector<std::string> roots;
+  std::string build_id_cache;
 };
 
 struct PipelineTotals {

@@ -31,6 +31,8 @@ struct Mapping {
   bool executable = false;
   bool shared = false;
   std::string_view path;  // As the process sees it; "[vdso]", or empty for anonymous memory.
+  // In hex, if a file says which binary it was. Then no other is taken for it.
+  std::string_view build_id;
 };
 
 // A new process, with a copy of its parent's mappings.
@@ -72,6 +74,18 @@ struct ThreadTimes {
 
 // --- Time with a stack.
 
+// A frame whose name the source knows, as those of text files are. It must stay where it is, and
+// unchanged, until the pipeline has finished: its address is its identity.
+struct NamedFrame {
+  std::string name;    // Without _[k]. If empty, the frame is named after its module and address.
+  std::string module;  // May be empty, as may the next two.
+  std::string build_id;
+  std::string file;
+  std::uint32_t line = 0;
+  std::optional<FileAddress> address;
+  bool kernel = false;
+};
+
 struct RawStack {
   // When it was taken, which decides the mappings that it is resolved against.
   Nanos ts = 0;
@@ -85,6 +99,10 @@ struct RawStack {
   std::span<const std::uint64_t> kernel_addresses;
   // The innermost kernel function, where only its name can be had.
   std::string_view kernel_function;
+  // Innermost first, kernel frames included. They stand in place of all the addresses above.
+  std::span<const NamedFrame* const> named;
+  // The source says that `user_addresses` or `named` stop short of the root.
+  bool truncated = false;
   // One of frame_names, which stands in place of the user part.
   std::string_view placeholder;
   // Not 0: the sink remembers the result under this key, one per thread...
@@ -93,13 +111,19 @@ struct RawStack {
   bool repeated = false;
 };
 
-// Time in one state that is no wait of its own: a CPU sample, a poll, or a total.
+// The event whose weights are wall time in nanoseconds.
+inline constexpr std::string_view kWallEvent = "wall";
+
+// Time in one state that is no wait of its own: a CPU sample, a poll, or a total. Or a sample of
+// an imported profile, with the event and the weight that it has there.
 struct Sample {
   Nanos ts = 0;
   Nanos weight = 0;
   Tid tid{};
   State state = State::running;
   RawStack stack;
+  std::string_view event = kWallEvent;
+  std::string_view labels;  // A JSON object, or empty.
 };
 
 struct Waker {

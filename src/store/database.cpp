@@ -75,7 +75,7 @@ DatabaseError::DatabaseError(const char* text)
       about_storage_(or_unknown(text).starts_with("IO Error") ||
                      or_unknown(text).starts_with("Serialization Error")) {}
 
-Database::Database(const Settings& settings) {
+Database::Database(const Settings& settings) : database_(std::make_shared<Instance>()) {
   duck::Handle<duckdb_config, duckdb_destroy_config> config;
   DWELL_CHECK(duckdb_create_config(config.address()) == DuckDBSuccess);
   Settings all{{"autoinstall_known_extensions", "false"},
@@ -86,10 +86,14 @@ Database::Database(const Settings& settings) {
     DWELL_CHECK(duckdb_set_config(config.get(), name, value) == DuckDBSuccess);
   }
   char* error = nullptr;
-  if (duckdb_open_ext(nullptr, database_.address(), config.get(), &error) != DuckDBSuccess ||
-      duckdb_connect(database_.get(), connection_.address()) != DuckDBSuccess) {
+  if (duckdb_open_ext(nullptr, database_->address(), config.get(), &error) != DuckDBSuccess ||
+      duckdb_connect(database_->get(), connection_.address()) != DuckDBSuccess) {
     throw Error("cannot start DuckDB: " + duck::owned_text(error));
   }
+}
+
+Database::Database(Sibling, const Database& other) : database_(other.database_) {
+  DWELL_CHECK(duckdb_connect(database_->get(), connection_.address()) == DuckDBSuccess);
 }
 
 Result Database::query(const std::string& sql, const std::vector<Parameter>& parameters) const {

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <atomic>
+#include <memory>
 #include <string>
 #include <utility>
 #include <vector>
@@ -27,6 +28,9 @@ class Database {
  public:
   using Settings = std::vector<std::pair<const char*, const char*>>;
   explicit Database(const Settings& settings = {});
+  // Another connection to the database of `other`, which lasts until its last one closes.
+  struct Sibling {};
+  Database(Sibling, const Database& other);
 
   // As Recording's. They throw DatabaseError.
   Result query(const std::string& sql, const std::vector<Parameter>& parameters = {}) const;
@@ -36,7 +40,8 @@ class Database {
   duckdb_connection connection() const { return connection_.get(); }
 
  private:
-  duck::Handle<duckdb_database, duckdb_close> database_;
+  using Instance = duck::Handle<duckdb_database, duckdb_close>;
+  std::shared_ptr<Instance> database_;
   duck::Handle<duckdb_connection, duckdb_disconnect> connection_;
   mutable std::atomic<bool> interrupted_ = false;
 };

@@ -5,6 +5,7 @@
 #include <memory>
 #include <optional>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "store/result.h"
@@ -19,7 +20,13 @@ class Recording {
   Recording(Recording&& other) noexcept;
   ~Recording();
 
+  // The same open file, with its cache, through a connection of its own: another thread may use
+  // it, and what it creates is its own and goes with it. It takes about a millisecond.
+  Recording sibling() const;
+
+  // What messages call it, and what commands that dwell suggests name as FILE.
   const std::string& path() const;
+  void set_path(std::string path);
 
   // The tables of schema.sql and the views of views.sql go by their bare names. Several statements
   // may be given if there are no parameters; the last one answers. Callers may create views, macros
@@ -30,6 +37,12 @@ class Recording {
   // Runs each statement in turn, and passes on the answers of those that have rows to give.
   void stream(const std::string& sql, ResultSink& sink) const;
 
+  // The views and macros of `sql`, which must outlive this object, are each created when a query
+  // first names them: binding all of them would take longer than most answers do.
+  void define_on_demand(std::string_view sql) const;
+  // Creates those that no query has named yet, for whoever lists them.
+  void define_all() const;
+
   // Makes the query that is running throw. A signal handler may call it.
   void interrupt() const;
 
@@ -37,6 +50,7 @@ class Recording {
 
  private:
   struct Impl;
+  explicit Recording(std::unique_ptr<Impl> impl);
   std::unique_ptr<Impl> impl_;
 };
 

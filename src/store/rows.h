@@ -70,7 +70,6 @@ struct LockRow {
   std::optional<FileAddress> module_address;
 };
 
-// A `wall` sample.
 struct SampleRow {
   Nanos ts = 0;
   Nanos dur = 0;  // The stretch of time that it is spread over, for clipping.
@@ -78,6 +77,8 @@ struct SampleRow {
   ThreadId thread{};
   State state = State::running;
   PathId path{};
+  std::string event{kWallEvent};
+  std::string labels;  // Empty becomes NULL.
 };
 
 struct WaitRow {

@@ -1,0 +1,1 @@
+// One line for each format. NAME_format() is defined in the subfolder NAME.

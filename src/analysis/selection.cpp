@@ -21,6 +21,17 @@ constexpr std::array kSelectable{"threads", "thread_time", "samples", "waits",
 // Of the stack, the path and the location that --min-wait adds. No writer counts this far.
 constexpr std::string_view kShortWaitsId = "4294967295::UINTEGER";
 
+std::string_view unfiltered_views() {
+  static const std::string sql = [] {
+    std::string views;
+    for (const char* name : kSelectable) {
+      views += fmt::format("CREATE VIEW all_{0} AS FROM memory.main.{0};\n", name);
+    }
+    return views;
+  }();
+  return sql;
+}
+
 void replace(const Recording& recording, std::string_view name, const std::string& query) {
   recording.query(fmt::format("CREATE VIEW {} AS {}", name, query));
 }
@@ -197,13 +208,8 @@ void select_frames(const Recording& recording, const Selection& selection) {
 }  // namespace
 
 void apply_selection(const Recording& recording, const Selection& selection) {
-  // All that follows is made in a schema that is searched first, and so hides the recording's names
-  // from queries. The recording's own views go on seeing each other.
-  std::string definitions = "CREATE SCHEMA selected; SET search_path = 'selected,main';";
-  for (const char* name : kSelectable) {
-    definitions += fmt::format("CREATE VIEW all_{0} AS FROM memory.main.{0};\n", name);
-  }
-  recording.query(definitions.append(analysis_sql()));
+  recording.define_on_demand(unfiltered_views());
+  recording.define_on_demand(analysis_sql());
 
   const std::string threads = select_threads(recording, selection);
   const std::string condition = threads + " AND " + state_condition(selection);

@@ -44,6 +44,7 @@ int run(const Arguments& given) {
   const Arguments arguments = with_query_found(given);
   const Reading reading = open_reading(arguments);
   select_trace_rows(reading.recording, reading.selection);
+  reading.recording.define_all();  // For SHOW TABLES, and DuckDB's hints at a mistyped name.
   SqlShell shell(reading.recording, reading.selection,
                  arguments.text("--format").value_or("table"));
   if (const auto query = arguments.text("QUERY"); query && query != "-") {

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 #include <sys/stat.h>
 
+#include <atomic>
 #include <cerrno>
 #include <set>
 
@@ -11,6 +12,7 @@
 #include "base/text.h"
 #include "store/database.h"
 #include "store/file_checks.h"
+#include "store/on_demand.h"
 #include "store/schema.h"
 
 namespace dwell {
@@ -44,11 +46,33 @@ Fd open_checked(const std::string& path) {
 }  // namespace
 
 struct Recording::Impl {
-  explicit Impl(const std::string& given) : path(given), file(open_checked(given)) {
+  explicit Impl(const std::string& given)
+      : path(given), file(std::make_shared<const Fd>(open_checked(given))) {
     struct stat status {};
-    DWELL_CHECK(fstat(file.get(), &status) == 0);
+    DWELL_CHECK(fstat(file->get(), &status) == 0);
     size = status.st_size;
-    if (!has_duckdb_magic(file.get())) throw not_a_recording(path, size == 0 ? "it is empty" : "");
+    if (!has_duckdb_magic(file->get())) throw not_a_recording(path, size == 0 ? "it is empty" : "");
+  }
+
+  Impl(Database::Sibling sibling, const Impl& other)
+      : path(other.path), file(other.file), size(other.size), database(sibling, other.database) {}
+
+  ~Impl() {
+    if (schema.empty()) return;
+    try {
+      database.query("DROP SCHEMA " + schema + " CASCADE");
+    } catch (const DatabaseError&) {
+      // An interrupt came just now. The memory is freed with the last sibling.
+    }
+  }
+
+  // What the caller creates goes into a schema that is searched first, and so hides the recording's
+  // names from its own queries alone. The recording's views go on seeing each other.
+  void make_own_schema() {
+    static std::atomic<std::uint64_t> schemas = 0;
+    const std::string name = fmt::format("own_{}", ++schemas);
+    database.query(fmt::format("CREATE SCHEMA {0}; SET search_path = '{0},main'", name));
+    schema = name;
   }
 
   // Through the descriptor, DuckDB reads the file that was checked, interprets nothing in its name,
@@ -61,7 +85,7 @@ struct Recording::Impl {
         "SET enable_external_access = false;"
         "SET disabled_filesystems = 'LocalFileSystem';"
         "SET lock_configuration = true",
-        file.get()));
+        file->get()));
   }
 
   std::set<std::string, std::less<>> base_tables() const {
@@ -121,13 +145,13 @@ struct Recording::Impl {
     database.query(script + std::string(views_sql()));
   }
 
-  bool is_short() const { return size < size_in_header(file.get()); }
+  bool is_short() const { return size < size_in_header(file->get()); }
 
   Error damaged(const std::string& detail) const {
     const std::string remedy = "copy it again from where it was recorded, or record anew";
     if (!is_short()) return Error(path + " is damaged: " + detail, remedy);
     return Error(fmt::format("{} is cut short: it has {} bytes of at least {}", path, size,
-                             size_in_header(file.get())),
+                             size_in_header(file->get())),
                  remedy);
   }
 
@@ -142,14 +166,17 @@ struct Recording::Impl {
   }
 
   std::string path;
-  Fd file;
+  std::shared_ptr<const Fd> file;
   std::uint64_t size = 0;
   Database database;
+  std::string schema;
+  OnDemand on_demand;
 };
 
 Recording::Recording(const std::string& path) : impl_(std::make_unique<Impl>(path)) {
   try {
     impl_->open();
+    impl_->make_own_schema();
   } catch (const DatabaseError& error) {
     throw impl_->damaged(error.what());
   }
@@ -158,17 +185,42 @@ Recording::Recording(const std::string& path) : impl_(std::make_unique<Impl>(pat
   }
 }
 
+Recording::Recording(std::unique_ptr<Impl> impl) : impl_(std::move(impl)) {}
 Recording::Recording(Recording&& other) noexcept = default;
 Recording::~Recording() = default;
 
+Recording Recording::sibling() const {
+  auto impl = std::make_unique<Impl>(Database::Sibling{}, *impl_);
+  impl->make_own_schema();
+  return Recording(std::move(impl));
+}
+
 const std::string& Recording::path() const { return impl_->path; }
+void Recording::set_path(std::string path) { impl_->path = std::move(path); }
 
 Result Recording::query(const std::string& sql, const std::vector<Parameter>& parameters) const {
-  return impl_->blaming_the_file([&] { return impl_->database.query(sql, parameters); });
+  return impl_->blaming_the_file([&] {
+    impl_->on_demand.create_named_in(sql, impl_->database);
+    for (const Parameter& parameter : parameters) {
+      // It may be a query, or the name of a view.
+      const auto* text = std::get_if<std::string>(&parameter);
+      if (text != nullptr) impl_->on_demand.create_named_in(*text, impl_->database);
+    }
+    return impl_->database.query(sql, parameters);
+  });
 }
 
 void Recording::stream(const std::string& sql, ResultSink& sink) const {
-  impl_->blaming_the_file([&] { impl_->database.stream(sql, sink); });
+  impl_->blaming_the_file([&] {
+    impl_->on_demand.create_named_in(sql, impl_->database);
+    impl_->database.stream(sql, sink);
+  });
+}
+
+void Recording::define_on_demand(std::string_view sql) const { impl_->on_demand.add(sql); }
+
+void Recording::define_all() const {
+  impl_->blaming_the_file([&] { impl_->on_demand.create_all(impl_->database); });
 }
 
 void Recording::interrupt() const { impl_->database.interrupt(); }

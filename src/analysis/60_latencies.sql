@@ -4,24 +4,21 @@ CREATE VIEW span_steps AS
 WITH marks AS (
   SELECT thread_id, ts, dur, state FROM span_rows WHERE state NOT IN ('runnable', 'throttled')
   UNION ALL
-  SELECT thread_id, unnest([start_ts, end_ts]), 0, NULL FROM all_threads
+  -- The nanosecond before a thread's life, and the end of it, which has no dur.
+  SELECT thread_id, unnest([start_ts - 1, end_ts]), unnest([1, NULL]), NULL FROM all_threads
 ),
 -- Sorting and then streaming takes half as long as a window for each thread.
-pairs AS (
-  SELECT thread_id, ts AS next_ts, lag(thread_id) OVER () = thread_id AS same_thread,
-         lag(ts) OVER () AS first_ts, lag(ts + dur) OVER () AS queued_ts, lag(state) OVER () AS first_state
-  FROM (FROM marks ORDER BY thread_id, 2 * ts + (dur > 0)::INTEGER)
-)
-SELECT pair.thread_id,                             -- Joins threads.
-       first_ts AS ts,                             -- Where the span begins.
-       first_state AS state,                       -- As in spans. NULL at the thread's start.
-       queued_ts,                                  -- Where it ends, and the thread is on a run queue.
-       coalesce(held.state, cast_to_type('runnable', held.state)) AS queued_state,  -- `runnable` or `throttled`: its state then.
-       next_ts                                     -- Where that ends; queued_ts if the thread was not queued.
-FROM pairs pair
-LEFT JOIN (FROM span_rows WHERE state = 'throttled') held
-  ON held.thread_id = pair.thread_id AND held.ts = queued_ts
-WHERE same_thread;
+pairs AS (SELECT *, lead(ts) OVER () AS next_ts FROM (FROM marks ORDER BY thread_id, ts)),
+-- Asked with IN, since for a join DuckDB would put the far larger side into its hash table.
+held AS (SELECT hash(thread_id, ts) FROM span_rows WHERE state = 'throttled')
+SELECT thread_id,              -- Joins threads.
+       ts,                     -- Where the span begins.
+       state,                  -- As in spans. NULL for the nanosecond before the thread's start.
+       ts + dur AS queued_ts,  -- Where it ends, and the thread is on a run queue.
+       if(hash(thread_id, ts + dur) IN (FROM held), cast_to_type('throttled', state),
+          cast_to_type('runnable', state)) AS queued_state,  -- Its state then.
+       next_ts                 -- Where that ends; queued_ts if the thread was not queued.
+FROM pairs WHERE dur IS NOT NULL;
 
 -- A thread's stay on run queues, in a trace. It is one row however often the thread was moved from
 -- one CPU's queue to another's.

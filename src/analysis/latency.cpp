@@ -131,9 +131,9 @@ std::vector<Latencies::Bucket> count_buckets(const Recording& recording) {
              sum(count)
       FROM (SELECT pow(10, length(shortest::VARCHAR) - 1) AS power,
                    left(shortest::VARCHAR, 1)::INTEGER AS digit, count
-            FROM (SELECT min(dur) AS shortest, sum(count) AS count FROM measured
-                  GROUP BY floor(log10(dur + 0.5)), floor(log10(dur + 0.5) - log10(2)),
-                           floor(log10(dur + 0.5) - log10(5))))
+            FROM (SELECT min(dur) AS shortest, sum(count) AS count
+                  FROM (SELECT dur, count, log10(dur + 0.5) AS size FROM measured)
+                  GROUP BY (floor(size) + floor(size - log10(2)) + floor(size - log10(5)))::TINYINT))
       GROUP BY ALL ORDER BY edge)");
   std::vector<Latencies::Bucket> buckets;
   for (std::size_t row = 0; row < result.rows(); ++row) {

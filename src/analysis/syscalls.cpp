@@ -19,6 +19,9 @@ std::string calls_in_states(std::string_view table, const std::vector<State>& st
   if (states.empty() || std::count(states.begin(), states.end(), State::running) > 0) return rows;
   std::string names;
   for (const State state : states) names += fmt::format("'{}',", name_of(state));
+  // Most calls never leave the CPU, and need not be sorted for the join.
+  if (table == "syscall_rows")
+    rows = "(FROM " + rows + " WHERE off_cpu_ns > 0 OR ret IS NULL OR clipped)";
   return fmt::format(R"((
       SELECT call.* FROM {} call ASOF JOIN (FROM span_rows WHERE state IN ({})) span
         ON span.thread_id = call.thread_id AND call.ts + call.dur > span.ts

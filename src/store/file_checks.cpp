@@ -5,6 +5,7 @@
 
 #include <array>
 #include <string_view>
+#include <tuple>
 
 namespace dwell {
 namespace {
@@ -33,6 +34,12 @@ std::uint64_t size_in_header(int fd) {
     if (header.iteration >= newest.iteration) newest = header;
   }
   return 3 * kPage + newest.blocks * newest.block_size;
+}
+
+void pad_to_size_in_header(int fd) {
+  const auto size = static_cast<off_t>(size_in_header(fd));
+  // If it fails, the file only opens more slowly.
+  if (lseek(fd, 0, SEEK_END) < size) std::ignore = ftruncate(fd, size);
 }
 
 std::optional<std::string> writer_of(int fd) {

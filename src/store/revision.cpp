@@ -13,6 +13,7 @@
 #include "base/fd.h"
 #include "store/appender.h"
 #include "store/database.h"
+#include "store/file_checks.h"
 #include "store/schema.h"
 
 namespace dwell {
@@ -42,6 +43,7 @@ class Draft {
   }
 
   void replace_original() {
+    pad_to_size_in_header(copy_.get());
     // Only root can give a file away, and some file systems have neither owners nor modes.
     [[maybe_unused]] const int given = fchown(copy_.get(), status_.st_uid, status_.st_gid);
     fchmod(copy_.get(), status_.st_mode & ACCESSPERMS);

@@ -1,5 +1,6 @@
 #include "store/writer.h"
 
+#include <fcntl.h>
 #include <fmt/core.h>
 
 #include <cerrno>
@@ -9,6 +10,7 @@
 
 #include "store/appender.h"
 #include "store/database.h"
+#include "store/file_checks.h"
 #include "store/output_file.h"
 #include "store/schema.h"
 #include "store/trace_writer.h"
@@ -158,6 +160,7 @@ struct Writer::Impl {
   }
 
   OutputFile file;
+  Fd bytes;  // Open for as long as the database, whose lock would go with any of the descriptors.
   std::optional<Database> database;
   std::optional<Error> failure;
 };
@@ -172,6 +175,7 @@ Writer::Writer(const std::string& path) : impl_(std::make_unique<Impl>(path)) {
         impl_->file.draft_path(), kBlockSize, kRowGroupSize, schema_sql(), views_sql(),
         kFormatVersionKey, kFormatVersion, kFinishedKey));
   });
+  impl_->bytes = Fd(open(impl_->file.draft_path().c_str(), O_RDWR | O_NOFOLLOW | O_CLOEXEC));
 }
 
 Writer::~Writer() = default;
@@ -195,6 +199,7 @@ void Writer::finish() {
   });
   impl_->file.publish();
   impl_->database.reset();
+  pad_to_size_in_header(impl_->bytes.get());
 }
 
 }  // namespace dwell

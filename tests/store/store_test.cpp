@@ -353,6 +353,16 @@ TEST_F(Store, AWholeFileThatIsShorterThanItsHeaderSaysOpens) {
   GTEST_SKIP() << "this DuckDB gave no blocks back";
 }
 
+TEST_F(Store, AFinishedFileIsAsLongAsItsHeaderSays) {
+  for (int rounds = 1; rounds <= 8; ++rounds) {
+    Writer writer(path);
+    for (int round = 0; round < rounds; ++round)
+      writer.write(noise(round, round % 3 == 0 ? 9000 : 1));
+    writer.finish();
+    EXPECT_EQ(status_of(path).st_size, size_in_header(open_for_reading(path).get())) << rounds;
+  }
+}
+
 TEST_F(Store, SaysThatAFileIsDamaged) {
   std::string bytes = read_file(write_marked("")).value();
   for (std::size_t i = 20'000; i < bytes.size(); i += 20'000) bytes[i] ^= 1;

@@ -6,6 +6,7 @@ DWELL_COMMAND(record)
 // Reading.
 DWELL_COMMAND(report)
 DWELL_COMMAND(flame)
+DWELL_COMMAND(ui)
 DWELL_COMMAND(why)
 DWELL_COMMAND(locks)
 DWELL_COMMAND(syscalls)

@@ -1,6 +1,6 @@
-// Usage: generate_reference commands|sql
+// Usage: generate_reference commands|sql|api
 //
-// Prints docs/commands.md or docs/sql.md. See scripts/generate-docs.
+// Prints that page of docs/. See scripts/generate-docs.
 #include <fmt/core.h>
 
 #include "analysis/findings.h"
@@ -9,6 +9,7 @@
 #include "cli/sql_catalog.h"
 #include "recordings/builder.h"
 #include "support/scratch.h"
+#include "web/route.h"
 
 namespace dwell::test {
 namespace {
@@ -76,6 +77,35 @@ in memory.
 ## Tables and views
 )";
 
+constexpr std::string_view kApiIntroduction = R"(
+The [browser view](ui.md) gets all its data from these routes, and scripts can too. They lie below
+the URL that `dwell ui` prints, which ends in the token and a slash.
+
+```
+dwell ui --no-open >url &
+curl "$(head -1 url)api/latency?of=runqueue&from=2s&to=3s"
+curl "$(head -1 url)api/sql" --data-urlencode 'query=FROM threads'
+```
+
+Every route takes GET and POST. Parameters go in the URL (up to 8 KB) or in a form-encoded body (up
+to 1 MB), and an empty one counts as absent. Times are nanoseconds from the start of the recording.
+Requests run in parallel, and one whose client hangs up is stopped. The server keeps the last 64 MB
+of answers.
+
+A failure is `{"error": CAUSE, "remedy": TEXT}`.
+
+| Status | Means |
+|---|---|
+| 400 | A parameter is wrong or unknown. |
+| 403 | The token, `Host` or `Origin` is wrong. |
+| 404 | There is no such route. |
+| 409 | A later request took its `slot`. |
+| 413, 414 | The body or the URL is too long. |
+| 422 | The recording cannot answer this, or the user's query failed. |
+
+## Shared parameters
+)";
+
 void print_head(std::string_view title, std::string_view source, std::string_view introduction) {
   fmt::print("<!-- scripts/generate-docs makes this page from {}. -->\n# {}\n{}", source, title,
              introduction);
@@ -104,6 +134,22 @@ void print_commands() {
   }
 }
 
+void print_parameters(const std::vector<RouteParameter>& parameters) {
+  if (!parameters.empty()) fmt::print("\n| Parameter | Meaning |\n|---|---|\n");
+  for (const RouteParameter& parameter : parameters) {
+    fmt::print("| `{}` | {} |\n", parameter.name, escaped(parameter.help));
+  }
+}
+
+void print_api() {
+  print_head("JSON API", "the routes in src/web/routes", kApiIntroduction);
+  print_parameters(shared_parameters());
+  for (const Route& route : all_routes()) {
+    fmt::print("\n## api/{}\n\n{}\n", route.name, route.description);
+    print_parameters(route.parameters);
+  }
+}
+
 void print_sql() {
   const ScratchDir folder;
   const Recording recording(RecordingBuilder().write(folder / "empty.dwell"));
@@ -128,6 +174,8 @@ int main(int argc, char** argv) {
     dwell::test::print_commands();
   } else if (page == "sql") {
     dwell::test::print_sql();
+  } else if (page == "api") {
+    dwell::test::print_api();
   } else {
     return 2;
   }

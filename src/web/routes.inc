@@ -1,0 +1,13 @@
+// One line for each routes/AREA.cpp, in the order of docs/api.md.
+
+DWELL_ROUTES(index)
+
+// Time by thread and by stack.
+
+// Events.
+
+// The timeline.
+
+// Locks, CPUs and devices.
+
+// The user's own queries.

@@ -8,11 +8,11 @@
 #include <utility>
 
 #include "analysis/findings.h"
+#include "analysis/sql_catalog.h"
 #include "base/error.h"
 #include "base/text.h"
 #include "cli/help.h"
 #include "cli/spelling.h"
-#include "cli/sql_catalog.h"
 #include "cli/sql_output.h"
 #include "cli/standard_output.h"
 #include "render/table.h"

@@ -197,6 +197,7 @@ Recording Recording::sibling() const {
 
 const std::string& Recording::path() const { return impl_->path; }
 void Recording::set_path(std::string path) { impl_->path = std::move(path); }
+int Recording::descriptor() const { return impl_->file->get(); }
 
 Result Recording::query(const std::string& sql, const std::vector<Parameter>& parameters) const {
   return impl_->blaming_the_file([&] {

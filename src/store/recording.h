@@ -27,6 +27,8 @@ class Recording {
   // What messages call it, and what commands that dwell suggests name as FILE.
   const std::string& path() const;
   void set_path(std::string path);
+  // Of the open file, which may have no name: for a child process that is to read the same one.
+  int descriptor() const;
 
   // The tables of schema.sql and the views of views.sql go by their bare names. Several statements
   // may be given if there are no parameters; the last one answers. Callers may create views, macros

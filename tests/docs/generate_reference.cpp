@@ -5,8 +5,8 @@
 
 #include "analysis/findings.h"
 #include "analysis/selection.h"
+#include "analysis/sql_catalog.h"
 #include "cli/help.h"
-#include "cli/sql_catalog.h"
 #include "recordings/builder.h"
 #include "support/scratch.h"
 #include "web/route.h"

@@ -1,4 +1,4 @@
-#include "cli/sql_catalog.h"
+#include "analysis/sql_catalog.h"
 
 #include "analysis/findings.h"
 #include "analysis/selection.h"

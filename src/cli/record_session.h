@@ -6,9 +6,9 @@
 
 #include "ingest/flight/flight_recorder.h"
 #include "ingest/pipeline.h"
+#include "perf_abi/tracepoint.h"
 #include "record/live_target.h"
 #include "record/recorder.h"
-#include "record/tracepoints/tracepoint.h"
 
 namespace dwell {
 

@@ -4,7 +4,7 @@
 #include <vector>
 
 #include "cli/command.h"
-#include "record/tracepoints/tracepoint.h"
+#include "perf_abi/tracepoint.h"
 
 namespace dwell {
 

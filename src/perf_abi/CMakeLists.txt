@@ -1,1 +1,1 @@
-dwell_library(perf_abi USES base model)
+dwell_library(perf_abi USES base model PkgConfig::libtraceevent)

@@ -1,4 +1,4 @@
-dwell_library(record USES base model os perf_abi PkgConfig::libbpf PkgConfig::libtraceevent)
+dwell_library(record USES base model os perf_abi PkgConfig::libbpf)
 
 find_program(BPF_CLANG clang REQUIRED)
 set(object ${CMAKE_CURRENT_BINARY_DIR}/recorder.bpf.o)

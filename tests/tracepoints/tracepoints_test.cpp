@@ -3,9 +3,9 @@
 #include <cstring>
 
 #include "base/error.h"
+#include "perf_abi/tracepoint.h"
 #include "record/bpf_suite.h"
 #include "record/fixture/cgroup.h"
-#include "record/tracepoints/tracepoint.h"
 
 namespace dwell::test {
 namespace {

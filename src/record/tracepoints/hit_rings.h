@@ -3,9 +3,9 @@
 
 #include <vector>
 
+#include "perf_abi/tracepoint.h"
 #include "record/perf_rings.h"
 #include "record/recorder.h"
-#include "record/tracepoints/tracepoint.h"
 
 namespace dwell {
 

@@ -4,8 +4,8 @@
 #include <string_view>
 #include <vector>
 
+#include "perf_abi/tracepoint.h"
 #include "record/backends.h"
-#include "record/tracepoints/tracepoint.h"
 
 namespace dwell {
 

@@ -7,7 +7,8 @@
 
 #include "base/error.h"
 #include "base/text.h"
-#include "record/tracepoints/tracepoint.h"
+#include "perf_abi/tidy_format.h"
+#include "perf_abi/tracepoint.h"
 
 namespace dwell {
 namespace {
@@ -30,15 +31,17 @@ bool is_one_of(std::string_view text, Words words) {
 }
 
 // The format gives no size for the elements of a dynamic array. Unknown ones come out as bytes.
-std::size_t width_of_type(std::string_view type) {
-  if (mentions(type, {"long", "u64", "s64", "uint64", "int64", "size", "cpumask", "*"})) return 8;
+std::size_t width_of_type(std::string_view type, const TracepointAbi& abi) {
+  if (mentions(type, {"u64", "s64", "uint64", "int64"})) return 8;
+  if (type.find("long long") != std::string_view::npos) return 8;
+  if (mentions(type, {"long", "size", "cpumask", "*"})) return abi.long_size;
   if (mentions(type, {"short", "u16", "s16", "uint16", "int16"})) return 2;
   if (mentions(type, {"int", "u32", "s32", "uint32", "int32", "pid"})) return 4;
   return 1;
 }
 
 // libtraceevent takes arrays of u8, such as addresses, for strings too.
-void find_shape(const tep_format_field& given, Field& field) {
+void find_shape(const tep_format_field& given, const TracepointAbi& abi, Field& field) {
   const std::string_view type = given.type;
   const bool is_array = (given.flags & TEP_FIELD_IS_ARRAY) != 0 || field.size == 0 ||
                         field.place != Field::Place::fixed;
@@ -46,7 +49,7 @@ void find_shape(const tep_format_field& given, Field& field) {
     const bool is_text = mentions(type, {"char"}) && !mentions(type, {"unsigned", "*"});
     field.shape = is_text ? Field::Shape::text : Field::Shape::array;
     const bool counted = given.arraylen > 0 && field.place == Field::Place::fixed;
-    field.width = counted ? field.size / given.arraylen : width_of_type(type);
+    field.width = counted ? field.size / given.arraylen : width_of_type(type, abi);
   } else {
     field.width = field.size;
   }
@@ -84,7 +87,7 @@ Field::Role role_of(std::string_view type, const Field& field) {
   return is_id && !mentions(type, {"*"}) ? Field::Role::task_id : Field::Role::plain;
 }
 
-Field field_of(const tep_format_field& given, bool is_argument) {
+Field field_of(const tep_format_field& given, bool is_argument, const TracepointAbi& abi) {
   Field field{.name = given.name,
               .offset = static_cast<std::size_t>(given.offset),
               .size = static_cast<std::size_t>(given.size),
@@ -92,7 +95,7 @@ Field field_of(const tep_format_field& given, bool is_argument) {
   const std::string_view type = given.type;
   if (type.starts_with("__data_loc")) field.place = Field::Place::dynamic;
   if (type.starts_with("__rel_loc")) field.place = Field::Place::relative;
-  find_shape(given, field);
+  find_shape(given, abi, field);
   if (is_argument) restore_argument_type(type, field);
   field.role = role_of(type, field);
   return field;
@@ -111,23 +114,24 @@ void pair_names_with_ids(std::vector<Field>& fields) {
 
 }  // namespace
 
-Tracepoint parse_tracepoint(const std::string& name, std::string_view format) {
+Tracepoint parse_tracepoint(const std::string& name, std::string_view format,
+                            const TracepointAbi& abi) {
   const std::size_t colon = name.find(':');
-  Tracepoint tracepoint{.subsystem = name.substr(0, colon), .name = name.substr(colon + 1)};
-  // How to print it is of no use here, and may call helpers that only the kernel knows.
-  const std::string text =
-      std::string(format.substr(0, format.find("\nprint fmt:"))) + "\nprint fmt: \"\"\n";
+  Tracepoint tracepoint{.subsystem = name.substr(0, colon),
+                        .name = name.substr(colon + 1),
+                        .big_endian = abi.big_endian};
+  const std::string text = tidy_format(format);
   tep_set_loglevel(TEP_LOG_NONE);
   const std::unique_ptr<tep_handle, decltype(&tep_free)> parser(tep_alloc(), tep_free);
   tep_event* event = nullptr;
-  if (tep_parse_format(parser.get(), &event, text.data(), text.size(),
-                       tracepoint.subsystem.c_str()) != 0) {
+  if (text.empty() || tep_parse_format(parser.get(), &event, text.data(), text.size(),
+                                       tracepoint.subsystem.c_str()) != 0) {
     throw Error("cannot understand the format of " + name, "leave it out, or update libtraceevent");
   }
   tracepoint.id = static_cast<std::uint16_t>(event->id);
   for (const tep_format_field* field = event->format.fields; field != nullptr;
        field = field->next) {
-    tracepoint.fields.push_back(field_of(*field, tracepoint.subsystem == "syscalls"));
+    tracepoint.fields.push_back(field_of(*field, tracepoint.subsystem == "syscalls", abi));
   }
   pair_names_with_ids(tracepoint.fields);
   return tracepoint;

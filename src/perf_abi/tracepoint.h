@@ -34,6 +34,13 @@ struct Tracepoint {
   std::string name;
   std::uint16_t id = 0;
   std::vector<Field> fields;
+  bool big_endian = false;
+};
+
+// The machine that a format comes from.
+struct TracepointAbi {
+  bool big_endian = false;
+  std::size_t long_size = 8;
 };
 
 // What every hit begins with.
@@ -54,8 +61,16 @@ class Disclosure {
   virtual bool allows_name(std::string_view name) const = 0;
 };
 
-// `name` is SUBSYSTEM:EVENT, and `format` the text of its file in tracefs. Throws Error.
-Tracepoint parse_tracepoint(const std::string& name, std::string_view format);
+// `name` is SUBSYSTEM:EVENT, and `format` the text of its file in tracefs, which need not be
+// trusted. Throws Error.
+Tracepoint parse_tracepoint(const std::string& name, std::string_view format,
+                            const TracepointAbi& abi = {});
+
+// A field's bytes. Nothing if they lie outside the hit.
+std::optional<Bytes> value_of(const Tracepoint& tracepoint, const Tracepoint::Field& field,
+                              Bytes hit);
+// The integer, or the array's element, that `value` begins with. An unsigned one keeps its bits.
+std::int64_t integer_of(const Tracepoint& tracepoint, const Tracepoint::Field& field, Bytes value);
 
 // A JSON object. A field is null if it names a task that it may not, or lies outside the hit.
 std::string fields_json(const Tracepoint& tracepoint, Bytes hit, const Disclosure& disclosure);

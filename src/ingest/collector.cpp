@@ -67,7 +67,8 @@ void Collector::fact(std::string_view key, std::string_view value) {
 }
 
 trace::Sink& Collector::trace() {
-  if (!tracer_) tracer_.emplace(threads_, locks_, stacks_, chunk_, losses_);
+  if (!tracer_)
+    tracer_.emplace(threads_, locks_, stacks_, chunk_, losses_).begin(start_.value_or(0));
   return *tracer_;
 }
 

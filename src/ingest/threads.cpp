@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "model/frame_names.h"
+#include "model/stand_ins.h"
 
 namespace dwell {
 
@@ -32,7 +33,7 @@ void Threads::on(const ThreadStart& event) {
   const Nanos ts = std::max<Nanos>(event.ts - start_, 0);
   Thread thread{.row = {.id = ThreadId{++count_},
                         .pid = event.pid,
-                        .tid = event.tid,
+                        .tid = shown_tid(event.tid),
                         .name = std::string(event.name),
                         .start_ts = ts},
                 .last_seen = ts};
@@ -49,6 +50,18 @@ void Threads::on(const ThreadName& event) {
   Thread* thread = find(event.tid);
   if (thread == nullptr || thread->row.name == event.name) return;
   thread->row.name = event.name;
+  thread->changed = true;
+}
+
+void Threads::on(const trace::Identity& event) {
+  Thread* thread = find(event.tid);
+  if (thread == nullptr || thread->ended) return;
+  if (thread->row.pid != event.pid) {
+    processes_.thread_started(event.pid);
+    processes_.thread_ended(thread->row.pid, start_ + thread->last_seen);
+  }
+  thread->row.pid = event.pid;
+  thread->row.tid = event.known_as;
   thread->changed = true;
 }
 

@@ -7,7 +7,7 @@
 
 #include "ingest/chunk.h"
 #include "ingest/processes.h"
-#include "model/events.h"
+#include "model/trace_events.h"
 
 namespace dwell {
 
@@ -42,6 +42,7 @@ class Threads {
   void on(const ThreadStart& event);
   void on(const ThreadName& event);
   void on(const ThreadTimes& event);
+  void on(const trace::Identity& event);
 
   // Also one that has ended a short while ago. Null if there is none.
   Thread* find(Tid tid);

@@ -27,7 +27,7 @@ class Sink {
   virtual void on(const Wait& event) = 0;
   virtual void on(const Loss& event) = 0;
 
-  // The first call makes the recording a trace. It comes before begin().
+  // The first call makes the recording a trace.
   virtual trace::Sink& trace() = 0;
 };
 

@@ -14,8 +14,9 @@
 
 namespace dwell::trace {
 
-inline constexpr Tid kIdle{0};    // A CPU's idle task.
-inline constexpr Tid kOther{-1};  // Any task that is no target.
+inline constexpr Tid kIdle{0};                   // A CPU's idle task.
+inline constexpr Tid kOther{-1};                 // Any task that is no target.
+inline constexpr std::uint32_t kNoCpu = 0xffff;  // An imported file does not say which.
 
 // Switches between two other tasks are left out. The first thing that is known of a CPU may be a
 // switch from `prev` to itself, which only says who has it.
@@ -92,11 +93,40 @@ struct BlockRequest {
 // Events of this CPU were lost from the previous one up to here.
 struct Gap {};
 
+// --- An imported trace has holes that only its reader can judge. So in place of Switch, Found and
+// Gap it states what became of each thread and each CPU, and these may lie in the past.
+
+// The thread's open span ends, and another begins on this CPU.
+struct StateChange {
+  Tid tid{};
+  State was = State::unknown;  // What the span that ends turned out to be.
+  std::optional<State> state;  // Unset if its observed life ends.
+  bool cuts_call = false;      // The rest of its system call is not seen.
+};
+
+// Who has the CPU. `prev` is kOther if the switch itself was not seen.
+struct Handover {
+  Tid prev{};
+  Tid next{};
+};
+
+// Events of this CPU were lost.
+struct Outage {
+  Nanos since = 0;
+};
+
+// What a file reveals only after a thread's start.
+struct Identity {
+  Tid tid{};
+  Pid pid{};
+  Tid known_as{};  // In the recorder's pid namespace. Events go on using `tid`.
+};
+
 struct Event {
   Nanos ts = 0;
   std::uint32_t cpu = 0;
   std::variant<Switch, Found, Wakeup, Migration, Affinity, SyscallEnter, SyscallExit, Interrupt,
-               BlockRequest, Gap>
+               BlockRequest, Gap, StateChange, Handover, Outage, Identity>
       body;
 };
 

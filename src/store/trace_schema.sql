@@ -122,7 +122,7 @@ CREATE TABLE block_rows (
 CREATE TABLE event_rows (
   ts BIGINT NOT NULL,          -- As in events.
   cpu USMALLINT NOT NULL,      -- As in events.
-  thread_id UINTEGER,          -- As in events.
+  thread_id UINTEGER,          -- As in events, but 0 for an idle task.
   subsystem VARCHAR NOT NULL,  -- As in events.
   name VARCHAR NOT NULL,       -- As in events.
   fields JSON NOT NULL         -- As in events.

@@ -4,7 +4,7 @@ SELECT span.ts,                                 -- Where it begins. A wait's fir
        span.dur,                                -- Its length.
        span.thread_id,                          -- Joins threads.
        thread.tid,                              -- As in threads.
-       span.cpu::INTEGER AS cpu,                -- Where it ran or was queued; while it sleeps, where it last ran.
+       nullif(span.cpu, 65535)::INTEGER AS cpu, -- Where it ran or was queued; while it sleeps, where it last ran. NULL if an imported file does not say.
        span.state::VARCHAR AS state,            -- What the thread was doing.
        span.waker_kind::VARCHAR AS waker_kind,  -- What ended a sleep, as in waits.
        span.waker_thread_id                     -- The recorded thread that ended it, if one did.
@@ -23,7 +23,7 @@ SELECT call.ts,                               -- Its entry.
        path.stack_id,                         -- Joins stacks. NULL for a short call that was not sampled.
        call.clipped,                          -- It crosses an edge of the recording; ts and dur are of the part inside.
        call.dur - call.off_cpu_ns AS cpu_ns,  -- The part of dur in which the thread was on a CPU.
-       call.cpu::INTEGER AS cpu,              -- Where it was entered.
+       nullif(call.cpu, 65535)::INTEGER AS cpu,  -- Where it was entered. NULL if an imported file does not say.
        call.moved,                            -- Whether the thread ran on another CPU before it returned.
        call.lock_id                           -- For a futex call; joins locks.
 FROM syscall_rows call
@@ -84,14 +84,14 @@ SELECT request.ts,         -- When it was handed to the device.
 FROM block_rows request
 LEFT JOIN threads thread ON thread.thread_id = request.thread_id;
 
--- A hit of a tracepoint that was asked for with -e.
+-- A hit of a tracepoint that was asked for with -e, or that an imported trace holds.
 CREATE VIEW events AS
 SELECT hit.ts,                   -- When.
-       hit.cpu::INTEGER AS cpu,  -- Where.
-       thread.tid,               -- The thread that hit it. NULL if that is no target.
+       nullif(hit.cpu, 65535)::INTEGER AS cpu,  -- Where. NULL if an imported file does not say.
+       if(hit.thread_id = 0, 0, thread.tid) AS tid,  -- The thread that hit it; 0 for a CPU's idle task. NULL if that is no target, or not known.
        hit.subsystem,            -- As in SUBSYSTEM:EVENT.
        hit.name,                 -- The EVENT.
        hit.fields,               -- A JSON object: fields->>'name' gives one.
-       hit.thread_id             -- Joins threads.
+       nullif(hit.thread_id, 0) AS thread_id  -- Joins threads.
 FROM event_rows hit
 LEFT JOIN threads thread ON thread.thread_id = hit.thread_id;

@@ -1,5 +1,6 @@
 #include "store/trace_writer.h"
 
+#include "model/stand_ins.h"
 #include "store/appender.h"
 
 namespace dwell {
@@ -57,7 +58,8 @@ void write_machine(const Database& database, const TraceRows& rows) {
     out.row(row.ts, row.dur, row.queue_ns, row.device, row.op, row.bytes, unless_zero(row.thread));
   });
   append(database, "event_rows", rows.hits, [](Appender& out, const HitRow& row) {
-    out.row(row.ts, row.cpu, unless_zero(row.thread), row.subsystem, row.name, row.fields);
+    out.row(row.ts, row.cpu, row.thread == kIdleTask ? ThreadId{} : unless_zero(row.thread),
+            row.subsystem, row.name, row.fields);
   });
   append(database, "trace_gaps", rows.gaps,
          [](Appender& out, const GapRow& row) { out.row(row.ts, row.dur, row.cpu); });

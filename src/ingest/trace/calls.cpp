@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "ingest/hash.h"
+#include "model/sending_calls.h"
 
 namespace dwell {
 namespace {
@@ -18,16 +19,6 @@ FutexApi futex_api_of(std::string_view name) {
   if (name == "futex_waitv") return FutexApi::waitv;
   if (name == "futex_wake") return FutexApi::wake;
   return name == "futex_requeue" ? FutexApi::requeue : FutexApi::none;
-}
-
-// Whether a call can put packets on the loopback device.
-bool can_send(std::string_view name) {
-  constexpr std::array<std::string_view, 8> kOthers{"connect", "close",      "shutdown",
-                                                    "splice",  "socketcall", "io_uring_enter",
-                                                    "exit",    "exit_group"};
-  return name.starts_with("send") || name.starts_with("write") || name.starts_with("recv") ||
-         name.starts_with("read") ||
-         std::find(kOthers.begin(), kOthers.end(), name) != kOthers.end();
 }
 
 }  // namespace
@@ -78,6 +69,7 @@ void CallTracker::enter(TracedThread& thread, const trace::SyscallEnter& entry, 
   thread.call_sends = kind.sends;
   thread.call_exits = kind.exits;
   thread.call = {.ts = ts,
+                 .off_cpu_ns = entry.clipped ? thread.off_cpu_ns : 0,
                  .thread = thread.id,
                  .arguments = arguments_id(entry.arguments),
                  .name = kind.id,

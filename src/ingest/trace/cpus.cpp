@@ -8,13 +8,15 @@ namespace {
 
 // A live trace hears from every CPU within a sampling period, which is at most this.
 constexpr Nanos kSettlingTime = kSecond;
+constexpr std::size_t kMostHeldChanges = 1 << 20;
 
 }  // namespace
 
 void CpuTracker::switched(Cpu cpu, Nanos ts, Side prev, Side next) {
   if (cpu >= cpus_.size()) cpus_.resize(cpu + 1);
   OneCpu& state = cpus_[cpu];
-  if (held_ && ts > kSettlingTime) stop_settling();
+  if (held_ && (imported_ ? held_->size() > kMostHeldChanges : ts > kSettlingTime)) stop_settling();
+  if (blind_) return;
   if (!std::exchange(state.seen, true)) {
     ++seen_;
     if (prev.idle) {
@@ -33,6 +35,16 @@ void CpuTracker::switched(Cpu cpu, Nanos ts, Side prev, Side next) {
               .last_thread = prev.thread != nullptr ? prev.thread->id : ThreadId{},
               .last_call = prev.thread != nullptr ? prev.thread->call_name() : CallNameId{},
               .cpu = cpu};
+}
+
+void CpuTracker::handed_over(Cpu cpu, Nanos ts, Side prev, Side next, bool seen) {
+  imported_ = true;
+  left_idle_ |= prev.idle;
+  missed_switch_ |= !seen;
+  if (!seen && cpu < cpus_.size()) {
+    if (std::optional<IdleRow>& idle = cpus_[cpu].idle) idle->ts = ts;
+  }
+  switched(cpu, ts, prev, next);
 }
 
 void CpuTracker::lost(Cpu cpu, Nanos ts) {
@@ -69,12 +81,15 @@ void CpuTracker::change_busy(Nanos ts, int by) {
 void CpuTracker::stop_settling() {
   const std::optional<std::vector<Change>> held = std::exchange(held_, std::nullopt);
   if (!held) return;
+  blind_ = missed_switch_ && !left_idle_;
+  if (blind_) return;
   for (const Change& change : *held) change_busy(change.ts, change.by);
 }
 
 void CpuTracker::end(Nanos ts) {
   if (seen_ == 0) return;
   stop_settling();
+  if (blind_) return;
   change_busy(ts, 0);
   for (OneCpu& cpu : cpus_) end_idle(cpu, ts, nullptr);
 }

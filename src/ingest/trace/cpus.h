@@ -19,6 +19,9 @@ class CpuTracker {
     const TracedThread* thread = nullptr;  // Null for the idle task and for other tasks.
   };
   void switched(Cpu cpu, Nanos ts, Side prev, Side next);
+  // As switched(), for an imported trace, which may hear from a CPU at any time or never. If the
+  // switch was not `seen`, an idle gap has no known end, and is dropped.
+  void handed_over(Cpu cpu, Nanos ts, Side prev, Side next, bool seen);
   // Its events from here on were lost. It counts as busy until its next switch.
   void lost(Cpu cpu, Nanos ts);
   void end(Nanos ts);
@@ -45,6 +48,10 @@ class CpuTracker {
   // At first the changes are held back, since the count that they start from is not yet known.
   std::optional<std::vector<Change>> held_ = std::vector<Change>();
   BusyRow busy_;
+  bool imported_ = false;
+  bool left_idle_ = false;
+  bool missed_switch_ = false;
+  bool blind_ = false;  // The trace follows some processes, and says little of the CPUs.
 };
 
 }  // namespace dwell

@@ -22,6 +22,7 @@ struct TracedThread {
   Cpu cpu = 0;
   Nanos left_cpu = 0;
   std::optional<Nanos> woken_early;  // A wake-up came while it was still on the CPU.
+  Nanos off_cpu_ns = 0;              // In all its life so far. Only imports count it.
   std::vector<std::uint64_t> affinity;
 
   // The system call that is open.

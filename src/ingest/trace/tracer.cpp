@@ -6,6 +6,8 @@
 #include <algorithm>
 #include <utility>
 
+#include "model/stand_ins.h"
+
 namespace dwell {
 
 Tracer::Tracer(Threads& threads, Locks& locks, StackBuilder& stacks, Chunk& chunk,
@@ -23,6 +25,7 @@ Tracer::Tracer(Threads& threads, Locks& locks, StackBuilder& stacks, Chunk& chun
       cpus_(chunk.trace) {}
 
 Tracer::Place& Tracer::place_of(std::uint32_t cpu) {
+  if (cpu == trace::kNoCpu) return nowhere_;
   while (cpu >= places_.size()) places_.push_back({static_cast<Cpu>(places_.size())});
   return places_[cpu];
 }
@@ -211,7 +214,8 @@ void Tracer::on(const trace::Hit& event) {
   ++(full_ ? dropped_ : events_);
   const Nanos ts = event.ts - start_;
   if (full_ || ts < 0) return;
-  chunk_.trace.hits.push_back({ts, static_cast<Cpu>(event.cpu), id_of(event.tid, ts),
+  const ThreadId thread = event.tid == trace::kIdle ? kIdleTask : id_of(event.tid, ts);
+  chunk_.trace.hits.push_back({ts, static_cast<Cpu>(event.cpu), thread,
                                std::string(event.subsystem), std::string(event.name),
                                std::string(event.fields)});
 }

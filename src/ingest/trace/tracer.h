@@ -67,6 +67,10 @@ class Tracer final : public trace::Sink {
   void handle(const trace::Interrupt& event, Place& place);
   void handle(const trace::BlockRequest& event, Place& place);
   void handle(const trace::Gap& event, Place& place);
+  void handle(const trace::StateChange& event, Place& place);
+  void handle(const trace::Handover& event, Place& place);
+  void handle(const trace::Outage& event, Place& place);
+  void handle(const trace::Identity& event, Place& place);
   Place& place_of(std::uint32_t cpu);
 
   Threads& threads_;
@@ -81,6 +85,7 @@ class Tracer final : public trace::Sink {
   Nanos start_ = 0;
   std::unordered_map<Tid, TracedThread> traced_;
   std::deque<Place> places_;  // Growing it moves none.
+  Place nowhere_{trace::kNoCpu};
   std::unordered_map<std::uint64_t, std::string> device_names_;
   bool full_ = false;
   std::uint64_t events_ = 0;

@@ -2,6 +2,7 @@
 
 // Recording.
 DWELL_COMMAND(record)
+DWELL_COMMAND(import)
 
 // Reading.
 DWELL_COMMAND(report)

@@ -8,6 +8,7 @@
 #include "base/messages.h"
 #include "base/shell.h"
 #include "base/text.h"
+#include "cli/import_options.h"
 #include "cli/moment.h"
 
 namespace dwell {
@@ -97,7 +98,8 @@ Reading open_reading(const Arguments& arguments) {
       .min_wait = arguments.duration("--min-wait"),
       .no_kernel = arguments.has("--no-kernel"),
   };
-  Recording recording(arguments.text("FILE").value_or("recording.dwell"));
+  Recording recording = open_recording(arguments.text("FILE").value_or("recording.dwell"),
+                                       import_options_of(arguments));
   add_time_range(arguments, recording, selection);
   apply_selection(recording, selection);
   return {std::move(recording), std::move(selection), filters_as_typed(arguments)};

@@ -1,27 +1,15 @@
 #include <fmt/core.h>
-#include <sys/stat.h>
 
-#include <cerrno>
 #include <csignal>
 
-#include "base/error.h"
 #include "base/text.h"
 #include "cli/command.h"
+#include "cli/import_options.h"
 #include "cli/standard_output.h"
 #include "ingest/resymbolize.h"
 
 namespace dwell {
 namespace {
-
-void require_folder(const std::string& path) {
-  struct stat status {};
-  const int error = stat(path.c_str(), &status) != 0 ? errno
-                    : S_ISDIR(status.st_mode)        ? 0
-                                                     : ENOTDIR;
-  if (error == 0) return;
-  throw Error(fmt::format("cannot search {}: {}", path, errno_text(error)),
-              "give --debug-dir the folder that holds the debug files or unstripped binaries");
-}
 
 std::string counted(std::size_t count, std::string_view noun) {
   return fmt::format("{} {}{}", count, noun, count == 1 ? "" : "s");
@@ -46,8 +34,7 @@ std::string describe(const std::string& path, const Resymbolized& result) {
 }
 
 int run(const Arguments& arguments) {
-  const DebugSearch search{.directories = arguments.all("--debug-dir")};
-  for (const std::string& folder : search.directories) require_folder(folder);
+  const DebugSearch search{.directories = folders_of(arguments, "--debug-dir")};
   std::signal(SIGXFSZ, SIG_IGN);  // At the limit on file size, the draft must be removed.
   const std::string path = arguments.text("FILE").value_or("recording.dwell");
   write_stdout(describe(path, resymbolize(path, search)));

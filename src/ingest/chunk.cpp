@@ -12,6 +12,7 @@ std::uint64_t UnwoundStack::hash() const {
     hash.add(raw(frame.address));
   }
   for (const std::uint64_t address : kernel) hash.add(address);
+  for (const NamedFrame* frame : named) hash.add(reinterpret_cast<std::uintptr_t>(frame));
   hash.add(std::hash<std::string>{}(kernel_function));
   hash.add(std::hash<std::string>{}(placeholder));
   return hash.value();
@@ -24,13 +25,13 @@ StackIndex Chunk::add(const UnwoundStack& stack) {
     stacks.push_back(stack);
     stack_bytes_ += sizeof stack + stack.user.size() * sizeof stack.user[0] +
                     stack.sources.size() * sizeof stack.sources[0] +
-                    stack.kernel.size() * sizeof stack.kernel[0];
+                    stack.kernel.size() * sizeof stack.kernel[0] + stack.named.size() * sizeof(void*);
   }
   return entry->second;
 }
 
 std::size_t Chunk::bytes() const {
-  return stack_bytes_ + samples.size() * sizeof(Sample) + waits.size() * sizeof(Wait) +
+  return stack_bytes_ + label_bytes + samples.size() * sizeof(Sample) + waits.size() * sizeof(Wait) +
          locks.size() * sizeof(Lock) + threads.size() * sizeof(ThreadRow) + trace.bytes();
 }
 

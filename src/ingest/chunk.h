@@ -72,11 +72,13 @@ struct Chunk {
   std::vector<Wait> waits;
   TraceRows trace;
   std::vector<StackIndex> call_stacks;  // One for each of trace.call_stacks.
+  std::size_t label_bytes = 0;          // Those of all samples.
 
   // Keeps each distinct stack once.
   StackIndex add(const UnwoundStack& stack);
   // About how much memory it takes.
   std::size_t bytes() const;
+  std::size_t stack_bytes() const { return stack_bytes_; }
 
  private:
   std::unordered_map<std::uint64_t, StackIndex> stack_by_hash_;

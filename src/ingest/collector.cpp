@@ -41,7 +41,7 @@ void drop(const WaitRow& row, Thread& thread) {
 bool is_blank(const RawStack& stack) {
   return !stack.registers.get(Reg::ip) && stack.user_addresses.empty() &&
          stack.kernel_addresses.empty() && stack.kernel_function.empty() &&
-         stack.placeholder.empty();
+         stack.named.empty() && stack.placeholder.empty();
 }
 
 }  // namespace
@@ -49,7 +49,9 @@ bool is_blank(const RawStack& stack) {
 Collector::Collector(const PipelineOptions& options, LossLedger& losses)
     : losses_(losses),
       processes_(options.debug.directories),
+      threads_(processes_, chunk_, options.imported),
       stacks_(processes_, options.unwind),
+      imported_(options.imported),
       room_(options.queue_bytes) {}
 
 void Collector::begin(Nanos ts) {
@@ -58,6 +60,7 @@ void Collector::begin(Nanos ts) {
   threads_.begin(ts);
   if (tracer_) tracer_->begin(ts);
   fact("start_monotonic_ns", std::to_string(ts));
+  if (imported_) return;
   fact("start_realtime_ns", std::to_string(realtime_now() - (monotonic_now() - ts)));
 }
 
@@ -117,7 +120,7 @@ const UnwoundStack& Collector::stack_of(Thread& thread, const RawStack& raw_stac
 }
 
 bool Collector::has_room() {
-  if (chunk_.bytes() < room_) return true;
+  if (imported_ || chunk_.bytes() < room_) return true;
   losses_.add("stacks dropped while naming or writing lagged", 1,
               "record with a lower -F, or to a faster disk with -o");
   return false;
@@ -131,18 +134,22 @@ void Collector::on(const Sample& event) {
 void Collector::add(const Sample& event, Thread& thread, Chunk& chunk) {
   // Even a stack that is not stored may have to be remembered.
   const UnwoundStack& stack = stack_of(thread, event.stack);
-  if (event.weight <= 0) return;
-  const SampleRow row{.ts = std::max(since_start(event.ts), thread.row.start_ts),
-                      .dur = event.weight,
+  const bool is_wall = event.event == kWallEvent;
+  if (is_wall && event.weight <= 0) return;
+  SampleRow row{.ts = std::max(since_start(event.ts), thread.row.start_ts),
+                      .dur = is_wall ? event.weight : 0,
                       .weight = event.weight,
                       .thread = thread.row.id,
-                      .state = event.state};
-  thread.count(row.state, row.weight, row.ts);
+                      .state = event.state,
+                .event = std::string(event.event),
+                .labels = std::string(event.labels)};
+  thread.count(row.state, row.dur, row.ts);
   if (!has_room()) {
-    thread.dropped[row.state] += row.weight;
+    thread.dropped[row.state] += row.dur;
     return;
   }
-  chunk.samples.push_back({row, chunk.add(stack)});
+  chunk.label_bytes += row.labels.size();
+  chunk.samples.push_back({std::move(row), chunk.add(stack)});
   ++samples_;
 }
 

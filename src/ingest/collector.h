@@ -74,12 +74,13 @@ class Collector final : public Sink {
   LossLedger& losses_;
   Chunk chunk_;
   Processes processes_;
-  Threads threads_{processes_, chunk_};
+  Threads threads_;
   Locks locks_{processes_};
   StackBuilder stacks_;
   std::optional<Tracer> tracer_;
   std::map<std::pair<SyscallAbi, std::int32_t>, std::string> syscall_names_;
 
+  bool imported_;
   std::size_t room_;
   std::optional<Nanos> start_;
   // These count from the start, and follow the threads' events, which mappings run ahead of.

@@ -7,6 +7,17 @@
 #include "unwind/cfi_section.h"
 
 namespace dwell {
+namespace {
+
+std::string name_of(const NamedFrame& frame) {
+  if (!frame.name.empty()) return frame.name;
+  const std::string file = frame.module.substr(frame.module.rfind('/') + 1);
+  if (file.empty()) return "[unknown]";
+  if (frame.address) return fmt::format("{}{:x}", unnamed_prefix(file), raw(*frame.address));
+  return file.starts_with('[') ? file : "[" + file + "]";
+}
+
+}  // namespace
 
 struct Locations::ModuleNames {
   std::shared_ptr<const CodeSource> source;
@@ -131,6 +142,20 @@ const Location& Locations::in_kernel(std::string_view function) {
   const std::string name = std::string(function).append(frame_names::kKernelSuffix);
   Location location = add({.module = module_id("[kernel]", ""), .frames = {{name}}});
   return kernel_.emplace(function, std::move(location)).first->second;
+}
+
+const Location& Locations::named(const NamedFrame& frame) {
+  const auto [entry, is_new] = named_.try_emplace(&frame);
+  if (!is_new) return entry->second;
+  LocationRow row{.frames = {{name_of(frame), frame.file, frame.line}}};
+  if (frame.kernel) {
+    row.module = module_id("[kernel]", "");
+    row.frames[0].name += frame_names::kKernelSuffix;
+  } else {
+    if (!frame.module.empty()) row.module = module_id(frame.module, frame.build_id);
+    row.address = frame.address;
+  }
+  return entry->second = add(std::move(row));
 }
 
 const Location& Locations::labelled(std::string_view label) {

@@ -33,6 +33,7 @@ class Locations {
   const Location& in_code(const std::shared_ptr<const CodeSource>& source, FileAddress address);
   // No kernel address is stored: it would give away where the kernel lies in memory.
   const Location& in_kernel(std::string_view function);
+  const Location& named(const NamedFrame& frame);
   // A frame that stands for something other than code.
   const Location& labelled(std::string_view label);
 
@@ -59,6 +60,7 @@ class Locations {
   std::uint32_t count_ = 0;
   std::unordered_set<std::string> names_;
   std::map<std::string, Location, std::less<>> kernel_, labels_;
+  std::unordered_map<const NamedFrame*, Location> named_;
   std::map<std::pair<std::string, std::string>, ModuleId> module_ids_;
   std::unordered_map<const CodeSource*, std::unique_ptr<ModuleNames>> modules_;
   std::vector<LocationRow> late_names_;

@@ -18,6 +18,21 @@ const std::shared_ptr<const CodeSource>& owner_of(const CodeSource* source,
                        [&](const auto& held) { return held.get() == source; });
 }
 
+std::vector<std::string_view> kernel_functions_in(std::span<const NamedFrame* const> named) {
+  std::vector<std::string_view> functions;
+  for (const NamedFrame* frame : named) {
+    if (!frame->kernel) break;
+    functions.emplace_back(frame->name);
+  }
+  return functions;
+}
+
+// A file that dwell exported has these as frames like any other.
+bool marks_missing_root(std::string_view name) {
+  using namespace frame_names;
+  return name == kTruncated || name == kNoStack || name == kShortWaits || name == kLost;
+}
+
 }  // namespace
 
 Namer::Namer(DebugSearch search, std::string kallsyms_path, LossLedger& losses)
@@ -47,7 +62,7 @@ void Namer::add_rows(Chunk& chunk) {
   const auto use = [&](StackIndex index) {
     const UnwoundStack& stack = chunk.stacks[raw(index)];
     std::optional<PathId>& path = paths[raw(index)];
-    if (!path) path = path_of(stack, kernel_.functions_of(stack));
+    if (!path) path = path_of(stack, kernel_.functions_of(stack), stack.named);
     losses_.add(stack.cut);
     return *path;
   };
@@ -55,7 +70,7 @@ void Namer::add_rows(Chunk& chunk) {
   batch_.samples.reserve(chunk.samples.size());
   for (Chunk::Sample& sample : chunk.samples) {
     sample.row.path = use(sample.stack);
-    batch_.samples.push_back(sample.row);
+    batch_.samples.push_back(std::move(sample.row));
   }
 
   batch_.trace = std::move(chunk.trace);
@@ -82,20 +97,27 @@ Namer::NamedWaker Namer::name_waker(const UnwoundStack& stack) {
   const std::vector<std::string_view> functions = kernel_.functions_of(stack);
   // Without names, a thread that wakes another looks just like one that was interrupted.
   if (kernel_.hidden() && !stack.kernel.empty()) return {};
-  const WakeCause cause = cause_of_wake(functions);
-  const KernelFunctions involved = KernelFunctions(functions).first(cause.frames);
-  if (cause.bystander) return {.kind = cause.kind, .path = path_of({}, involved)};
+  const std::vector<std::string_view> spelt = kernel_functions_in(stack.named);
+  const std::size_t tracing = tracing_frames(spelt);
+  const NamedFrames named = NamedFrames(stack.named).subspan(tracing);
+  const WakeCause cause =
+      cause_of_wake(named.empty() ? functions : KernelFunctions(spelt).subspan(tracing));
+  const KernelFunctions involved = KernelFunctions(functions).first(named.empty() ? cause.frames : 0);
+  if (cause.bystander) {
+    return {.kind = cause.kind,
+            .path = path_of({}, involved, named.first(named.empty() ? 0 : cause.frames))};
+  }
   const bool is_other = stack.placeholder == frame_names::kOther;
   return {.kind = cause.kind,
           .by_thread = true,
           .cut = stack.cut,
-          .path = path_of(stack, is_other ? KernelFunctions() : involved)};
+          .path = is_other ? path_of(stack, {}, {}) : path_of(stack, involved, named)};
 }
 
-PathId Namer::path_of(const UnwoundStack& stack, KernelFunctions kernel) {
+PathId Namer::path_of(const UnwoundStack& stack, KernelFunctions kernel, NamedFrames named) {
   pushed_locations_.clear();
   pushed_names_.clear();
-  const bool empty = stack.user.empty() && kernel.empty();
+  const bool empty = stack.user.empty() && kernel.empty() && named.empty();
   if (!stack.placeholder.empty()) {
     push(locations_.labelled(stack.placeholder));
   } else if (empty) {
@@ -103,7 +125,9 @@ PathId Namer::path_of(const UnwoundStack& stack, KernelFunctions kernel) {
   } else if (stack.cut != Cut::none) {
     push(locations_.labelled(frame_names::kTruncated));
   }
-  const bool complete = pushed_locations_.empty();
+  const bool complete =
+      pushed_locations_.empty() && (named.empty() || !marks_missing_root(named.back()->name));
+  for (auto frame = named.rbegin(); frame != named.rend(); ++frame) push(locations_.named(**frame));
   for (auto frame = stack.user.rbegin(); frame != stack.user.rend(); ++frame) {
     push(frame->source == nullptr
              ? locations_.labelled("[unknown]")

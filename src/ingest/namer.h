@@ -3,6 +3,7 @@
 
 #include <cstdint>
 #include <optional>
+#include <span>
 #include <string>
 #include <unordered_map>
 #include <vector>
@@ -25,6 +26,8 @@ class Namer {
   std::vector<LocationRow> late_names() { return locations_.late_names(); }
 
  private:
+  using NamedFrames = std::span<const NamedFrame* const>;
+
   // What one of a chunk's stacks comes to when it is a waker's.
   struct NamedWaker {
     std::optional<WakerKind> kind;
@@ -36,7 +39,8 @@ class Namer {
   void add_rows(Chunk& chunk);
   void add_lock(Chunk::Lock& lock);
   NamedWaker name_waker(const UnwoundStack& stack);
-  PathId path_of(const UnwoundStack& stack, KernelFunctions kernel);
+  // Of the stack, only the user part is taken; the caller chooses among its other frames.
+  PathId path_of(const UnwoundStack& stack, KernelFunctions kernel, NamedFrames named);
   void push(const Location& location);
   PathId pushed_path(bool complete);
   StackId pushed_stack(bool complete);

@@ -14,14 +14,31 @@ constexpr Nanos kCommitInterval = kSecond;
 // A batch with its names spelt out is some ten times the size of its chunk.
 constexpr std::size_t kLargeChunkBytes = std::size_t{2} << 20;
 constexpr std::size_t kLargeTraceBytes = std::size_t{32} << 20;
+// An import is in no hurry to commit. Small chunks still keep both threads busy, and in the cache.
+constexpr std::size_t kImportedChunkBytes = std::size_t{16} << 20;
 
 }  // namespace
 
 struct Pipeline::Impl {
   explicit Impl(const PipelineOptions& options)
-      : queue_bytes(options.queue_bytes), collector(options, losses), writing(options, losses) {}
+      : queue_bytes(options.queue_bytes),
+        imported(options.imported),
+        collector(options, losses),
+        writing(options, losses) {}
+
+  // It goes by sizes and never by the clock, so that a file always gives the same recording.
+  void pass_on_imported() {
+    if (collector.gathered_bytes() < std::min(kImportedChunkBytes, queue_bytes) &&
+        collector.gathered().stack_bytes() < kLargeChunkBytes) {
+      return;
+    }
+    writing.wait_for_empty_queue();
+    collector.forget_the_past();
+    writing.submit(collector.take_chunk());
+  }
 
   std::size_t queue_bytes;
+  bool imported;
   LossLedger losses;
   Collector collector;
   WritingThread writing;
@@ -39,6 +56,7 @@ void Pipeline::tick() {
   WritingThread& writing = impl_->writing;
   writing.rethrow_failure();
   if (!collector.begun()) return;
+  if (impl_->imported) return impl_->pass_on_imported();
 
   const Nanos now = monotonic_now();
   // The first commit comes at once: it claims the name, and moves the file out of its draft folder.
@@ -57,10 +75,13 @@ void Pipeline::tick() {
 }
 
 void Pipeline::finish(Nanos ts) {
+  if (impl_->imported && !impl_->collector.begun()) impl_->collector.begin(ts);
   DWELL_CHECK(impl_->collector.begun());
   impl_->collector.end(ts);
   impl_->writing.submit(impl_->collector.take_chunk());
   impl_->writing.finish();
 }
+
+Fd Pipeline::take_temporary() { return impl_->writing.take_temporary(); }
 
 }  // namespace dwell

@@ -24,6 +24,8 @@ struct PipelineOptions {
   // The events come from a file. Then tick() waits for the writer rather than lose anything, no
   // running process is consulted, and the output takes its name only in finish().
   bool imported = false;
+  // Such a recording gets no name at all: see Pipeline::take_temporary().
+  bool temporary = false;
   // Where an imported file's binaries are looked for, besides `debug`: below each of the roots, at
   // their recorded paths, and in perf's build-id cache.
   std::vector<std::string> roots;
@@ -55,6 +57,8 @@ class Pipeline {
 
   // Ends the recording at `ts`, writes the rest and closes the file.
   void finish(Nanos ts);
+  // Then, the recording if it is temporary. It goes with the last descriptor.
+  Fd take_temporary();
 
  private:
   struct Impl;

@@ -46,10 +46,16 @@ StackBuilder::StackBuilder(Processes& processes, UnwindMode mode)
 const UnwoundStack& StackBuilder::build(std::optional<Pid> pid, const RawStack& raw_stack) {
   stack_.user.clear();
   stack_.sources.clear();
-  stack_.cut = Cut::none;
+  stack_.named.assign(raw_stack.named.begin(), raw_stack.named.end());
+  stack_.placeholder = raw_stack.placeholder;
+  stack_.cut = raw_stack.truncated ? Cut::by_source : Cut::none;
+  if (!stack_.named.empty()) {
+    stack_.kernel.clear();
+    stack_.kernel_function.clear();
+    return stack_;
+  }
   stack_.kernel.assign(raw_stack.kernel_addresses.begin(), raw_stack.kernel_addresses.end());
   stack_.kernel_function = raw_stack.kernel_function;
-  stack_.placeholder = raw_stack.placeholder;
   if (pid && stack_.placeholder.empty()) add_user_part(*pid, raw_stack);
   const bool empty = stack_.user.empty() && stack_.kernel.empty() && stack_.kernel_function.empty();
   if (empty && stack_.placeholder.empty()) stack_.placeholder = frame_names::kNoStack;

@@ -76,8 +76,8 @@ void Threads::on(const ThreadTimes& event) {
 }
 
 // Unknown time gets its sample only now, since later totals can still explain a shortfall.
-void Threads::end(Thread& thread, Nanos ts) {
-  ThreadRow& row = thread.row;
+void Threads::sample_unknown_time(const Thread& thread, Nanos tail) {
+  const ThreadRow& row = thread.row;
   const Nanos shortfall = row.times[State::unknown] - thread.unknown_sampled;
   add_sample(
       thread,
@@ -85,11 +85,18 @@ void Threads::end(Thread& thread, Nanos ts) {
       frame_names::kNoStack);
 
   // Its last totals never came. Samples from that stretch keep their weight.
-  const Nanos tail = std::max<Nanos>(ts - thread.end_ts(), 0);
   const Nanos unsampled = tail - thread.untotalled + std::min<Nanos>(shortfall, 0);
   add_sample(thread,
              {.ts = thread.end_ts(), .dur = tail, .weight = unsampled, .state = State::unknown},
              frame_names::kLost);
+}
+
+void Threads::end(Thread& thread, Nanos ts) {
+  ThreadRow& row = thread.row;
+  const Nanos tail = std::max<Nanos>(ts - thread.end_ts(), 0);
+  // A profile that tells of no states has lost no wall time, and gets no samples but its own.
+  const bool stateless = imported_ && row.times.total() == row.times[State::unknown];
+  if (!stateless) sample_unknown_time(thread, tail);
   row.times[State::unknown] += tail;
 
   thread.ended = thread.changed = true;

@@ -36,7 +36,8 @@ struct Thread {
 // Rows go into the chunk that is being filled.
 class Threads {
  public:
-  Threads(Processes& processes, Chunk& chunk) : processes_(processes), chunk_(chunk) {}
+  Threads(Processes& processes, Chunk& chunk, bool imported)
+      : processes_(processes), chunk_(chunk), imported_(imported) {}
 
   void begin(Nanos ts) { start_ = ts; }
   void on(const ThreadStart& event);
@@ -58,10 +59,12 @@ class Threads {
  private:
   void write(Thread& thread);
   void end(Thread& thread, Nanos ts);
+  void sample_unknown_time(const Thread& thread, Nanos tail);
   void add_sample(const Thread& thread, SampleRow row, std::string_view placeholder);
 
   Processes& processes_;
   Chunk& chunk_;
+  bool imported_;
   Nanos start_ = 0;
   std::uint32_t count_ = 0;
   std::unordered_map<Tid, Thread> threads_;

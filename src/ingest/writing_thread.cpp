@@ -11,13 +11,26 @@
 namespace dwell {
 
 WritingThread::WritingThread(const PipelineOptions& options, LossLedger& losses)
-    : output_(options.output), namer_(options.debug, options.kallsyms, losses) {
+    : output_(options.output), imported_(options.imported), namer_(options.debug, options.kallsyms, losses) {
   const SignalsBlocked blocked;  // For the database's threads too.
-  writer_.emplace(output_);
+  writer_.emplace(output_, !imported_          ? Publication::at_first_write
+                           : options.temporary ? Publication::never
+                                               : Publication::at_finish);
   thread_ = std::thread([this] { run(); });
 }
 
-WritingThread::~WritingThread() { join(); }
+WritingThread::~WritingThread() {
+  if (imported_) {
+    const std::lock_guard lock(mutex_);
+    queue_.clear();
+  }
+  join();
+}
+
+void WritingThread::wait_for_empty_queue() {
+  std::unique_lock lock(mutex_);
+  changed_.wait(lock, [this] { return queue_.empty() || failure_; });
+}
 
 void WritingThread::submit(Chunk chunk) {
   backlog_bytes_ += chunk.bytes();
@@ -32,6 +45,7 @@ std::optional<Chunk> WritingThread::next() {
   if (queue_.empty()) return std::nullopt;
   Chunk chunk = std::move(queue_.front());
   queue_.pop_front();
+  changed_.notify_one();
   return chunk;
 }
 
@@ -46,6 +60,7 @@ void WritingThread::run() {
   } catch (...) {
     const std::lock_guard lock(mutex_);
     failure_ = std::current_exception();
+    changed_.notify_one();
   }
 }
 
@@ -72,7 +87,8 @@ void WritingThread::finish() {
 
 void WritingThread::add_late_names() {
   std::vector<LocationRow> locations = namer_.late_names();
-  if (locations.empty()) return;
+  // The map of an imported process was whole when it was first read.
+  if (locations.empty() || imported_) return;
   malloc_trim(0);  // What the other thread has freed is in its own arena, of no use to this one.
   try {
     const Revision revision = rename_locations(Recording(output_), std::move(locations));

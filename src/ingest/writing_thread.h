@@ -22,16 +22,19 @@ class WritingThread {
  public:
   // Throws Error if the output cannot be written.
   WritingThread(const PipelineOptions& options, LossLedger& losses);
-  // Without finish(), still writes what was submitted.
+  // Without finish(), still writes what was submitted, unless that is an import.
   ~WritingThread();
 
   void submit(Chunk chunk);
   // What has been submitted and is not yet in the file.
   std::size_t backlog_bytes() const { return backlog_bytes_.load(std::memory_order_relaxed); }
+  // Until the thread has taken up the last chunk, or has failed.
+  void wait_for_empty_queue();
   // Throws what ended the thread, if anything has.
   void rethrow_failure();
   // Waits for the backlog to be written, and closes the file.
   void finish();
+  Fd take_temporary() { return writer_->take_temporary(); }
 
  private:
   void run();
@@ -40,6 +43,7 @@ class WritingThread {
   void add_late_names();
 
   std::string output_;
+  bool imported_;
   std::optional<Writer> writer_;
   Namer namer_;
   std::atomic<std::size_t> backlog_bytes_ = 0;

@@ -34,4 +34,7 @@ std::span<const Format> formats();
 // Throws an Error that lists the known formats.
 const Format& recognise(Input& input);
 
+// Format::read, after which the sink is told of the problems and of any damage to the input.
+Nanos read_as(const Format& format, Input& input, Import& import);
+
 }  // namespace dwell

@@ -1,1 +1,1 @@
-// One line for each format. NAME_format() is defined in the subfolder NAME.
+// One line for each format: DWELL_FORMAT(NAME). `Format NAME_format()` is in the subfolder NAME.

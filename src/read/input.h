@@ -1,4 +1,4 @@
-// The bytes of a file, or of standard input, with gzip, zstd or xz taken off.
+// The bytes of a file, or of standard input, with gzip, zstd, xz and UTF-16 taken off.
 #pragma once
 
 #include <cstddef>
@@ -32,7 +32,8 @@ class Input {
   std::uint64_t position() const;
 
   // All the rest at once, valid while this object lives, for a format that cannot be read in order.
-  // A plain file is mapped. Anything else is held in memory, up to a limit: throws Error.
+  // It consumes nothing. A plain file is mapped, as is a temporary copy of any other large input.
+  // Throws Error.
   std::string_view rest();
 
   // From 0 to 1. Unset for a pipe.

@@ -9,6 +9,7 @@
 #include <cstdlib>
 
 #include "base/error.h"
+#include "base/temporary.h"
 #include "base/text.h"
 #include "store/file_checks.h"
 
@@ -19,7 +20,7 @@ constexpr const char* kDraft = "draft";
 constexpr const char* kOtherName = "choose another file with -o";
 
 std::string path_within(const Fd& folder, const std::string& name) {
-  return "/proc/self/fd/" + std::to_string(folder.get()) + "/" + name;
+  return path_of_descriptor(folder) + "/" + name;
 }
 
 std::optional<struct stat> status_of(const Fd& folder, const std::string& name) {
@@ -57,7 +58,10 @@ OutputFile::OutputFile(std::string path) : path_(std::move(path)) {
   if (!folder_ && errno == ENOENT) fail("its folder does not exist", "mkdir -p " + folder);
   if (!folder_) fail(errno);
   check_destination();
+  make_workshop();
+}
 
+void OutputFile::make_workshop() {
   std::string workshop = path_within(folder_, ".dwell-XXXXXX");
   if (mkdtemp(workshop.data()) == nullptr) fail(errno);
   workshop_name_ = workshop.substr(workshop.rfind('/') + 1);
@@ -69,7 +73,33 @@ OutputFile::~OutputFile() {
   if (workshop_) remove_workshop();
 }
 
-std::string OutputFile::draft_path() const { return path_within(workshop_, kDraft); }
+std::string OutputFile::draft_path() const {
+  return hidden_ ? path_of_descriptor(hidden_) : path_within(workshop_, kDraft);
+}
+
+// DuckDB creates a file only under a name, and only one that never had a name can be given one.
+void OutputFile::hide_draft() {
+  Fd copy(openat(folder_.get(), ".", O_TMPFILE | O_RDWR | O_CLOEXEC, S_IRUSR | S_IWUSR));
+  const std::optional<std::string> bytes = read_file(draft_path());
+  if (!copy || !bytes || !write_all(copy.get(), *bytes)) return;
+  hidden_ = std::move(copy);
+  remove_workshop();
+}
+
+Fd OutputFile::detach_draft() {
+  hidden_ = open_for_reading(draft_path());
+  if (!hidden_) fail(errno);
+  remove_workshop();
+  return hidden_.duplicate();
+}
+
+void OutputFile::reveal_draft() {
+  make_workshop();
+  if (linkat(AT_FDCWD, draft_path().c_str(), workshop_.get(), kDraft, AT_SYMLINK_FOLLOW) != 0) {
+    fail(errno);
+  }
+  hidden_ = {};
+}
 
 bool OutputFile::check_destination() const {
   const auto status = status_of(folder_, name_);
@@ -105,6 +135,7 @@ bool OutputFile::check_destination() const {
 }
 
 void OutputFile::publish() {
+  if (hidden_) reveal_draft();
   if (!workshop_) return;
   make_private(workshop_, kDraft);
   const bool keep = check_destination();

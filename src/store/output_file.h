@@ -21,6 +21,12 @@ class OutputFile {
   // Where to create the file. It holds none of the user's text, which DuckDB would interpret.
   std::string draft_path() const;
 
+  // Takes the name off the closed draft, so that it goes with the process however that ends. Then
+  // draft_path() is another. Where a file could not get a name again, it keeps its own.
+  void hide_draft();
+  // Likewise, for a draft that is never published: the descriptor is all that is left of it.
+  Fd detach_draft();
+
   // Gives the draft its owner, mode and name, and keeps what had that name as PATH.old. Later calls
   // do nothing. Throws Error.
   void publish();
@@ -28,6 +34,8 @@ class OutputFile {
  private:
   // Returns whether there is something to keep.
   bool check_destination() const;
+  void make_workshop();
+  void reveal_draft();
   void remove_workshop();
   [[noreturn]] void fail(const std::string& cause, const std::string& remedy) const;
   [[noreturn]] void fail(int error) const;
@@ -37,6 +45,7 @@ class OutputFile {
   std::string workshop_name_;
   Fd folder_;
   Fd workshop_;
+  Fd hidden_;
 };
 
 }  // namespace dwell

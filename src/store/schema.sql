@@ -78,7 +78,8 @@ CREATE TABLE sample_rows (
   event VARCHAR NOT NULL,       -- As in samples.
   state VARCHAR NOT NULL,       -- As in samples.
   weight BIGINT NOT NULL,       -- As in samples.
-  path_id UINTEGER NOT NULL     -- Joins paths.
+  path_id UINTEGER NOT NULL,    -- Joins paths.
+  labels JSON                   -- As in samples.
 );
 
 -- A wait as it is stored. Query the view `waits` instead.

@@ -39,30 +39,31 @@ WITH edges AS NOT MATERIALIZED (
             if(released >= dur, weight, (weight * (released / dur))::BIGINT) AS weight_released
   FROM edges
 ), parts AS NOT MATERIALIZED (
-  SELECT ts, dur, thread_id, event, state, weight, path_id, NULL::BIGINT AS wait_dur
+  SELECT ts, dur, thread_id, event, state, weight, path_id, NULL::BIGINT AS wait_dur, labels
   FROM sample_rows
   UNION ALL
-  SELECT ts, woken, thread_id, 'wall', state, weight_woken, path_id, dur
+  SELECT ts, woken, thread_id, 'wall', state, weight_woken, path_id, dur, NULL
   FROM cuts WHERE weight_woken > 0
   UNION ALL
   SELECT ts + woken, released - woken, thread_id, 'wall', 'throttled',
-         weight_released - weight_woken, path_id, dur
+         weight_released - weight_woken, path_id, dur, NULL
   FROM cuts WHERE throttled_ns > 0 AND weight_released > weight_woken
   UNION ALL
   SELECT ts + released, dur - released, thread_id, 'wall', 'runnable',
-         weight - weight_released, path_id, dur
+         weight - weight_released, path_id, dur, NULL
   FROM cuts WHERE weight > weight_released
 )
 SELECT part.ts,         -- Where the row begins.
        part.thread_id,  -- Joins threads.
        thread.tid,      -- As in threads.
-       part.event,      -- `wall` for wall time.
+       part.event,      -- `wall` for wall time. An imported profile keeps its own.
        part.state,      -- What the thread was doing.
        part.weight,     -- Nanoseconds, for `wall`.
        path.stack_id,   -- Joins stacks.
        part.dur,        -- The stretch that the weight is spread over; --from and --to clip by it.
        part.path_id,    -- Joins paths, for addresses and lines.
-       part.wait_dur    -- The length of the whole wait that this is a part of; otherwise NULL.
+       part.wait_dur,   -- The length of the whole wait that this is a part of; otherwise NULL.
+       part.labels      -- A JSON object, if an imported sample has labels; otherwise NULL.
 FROM parts part
 JOIN threads thread ON thread.thread_id = part.thread_id
 JOIN paths path ON path.path_id = part.path_id;

@@ -2,12 +2,14 @@
 
 #include <fcntl.h>
 #include <fmt/core.h>
+#include <unistd.h>
 
 #include <cerrno>
 #include <csignal>
 #include <map>
 #include <system_error>
 
+#include "base/temporary.h"
 #include "store/appender.h"
 #include "store/database.h"
 #include "store/file_checks.h"
@@ -22,6 +24,8 @@ namespace {
 constexpr std::size_t kRowGroupSize = 16384;
 // With DuckDB's default, four times this, the smallest recording would take 2.4 MB.
 constexpr std::size_t kBlockSize = 65536;
+// DuckDB holds a transaction's rows in memory, several times over as it commits them.
+constexpr std::size_t kMostUncommittedBytes = std::size_t{64} << 20;
 
 // At the file size limit a write must fail rather than kill. Unlike SIG_IGN, a handler is not
 // handed on to the command that is recorded.
@@ -107,8 +111,8 @@ void write_names(const Database& database, const Batch& batch) {
 
 void write_time(const Database& database, const Batch& batch) {
   append(database, "sample_rows", batch.samples, [](Appender& out, const SampleRow& row) {
-    out.row(row.ts, row.dur, row.thread, std::string_view("wall"), name_of(row.state), row.weight,
-            row.path);
+    out.row(row.ts, row.dur, row.thread, row.event, name_of(row.state), row.weight, row.path,
+            unless_empty(row.labels));
   });
   append(database, "wait_rows", batch.waits, [](Appender& out, const WaitRow& row) {
     const auto kind = row.waker_kind ? std::optional(name_of(*row.waker_kind)) : std::nullopt;
@@ -116,6 +120,29 @@ void write_time(const Database& database, const Batch& batch) {
             row.throttled_ns, row.syscall, row.lock, row.path, kind, row.waker_thread,
             row.waker_path, row.ended);
   });
+}
+
+std::size_t bytes_of(const Batch& batch) {
+  std::size_t bytes = batch.trace.bytes() + batch.waits.size() * sizeof(WaitRow) +
+                      batch.locations.size() * sizeof(LocationRow::Frame);
+  for (const SampleRow& row : batch.samples) bytes += sizeof row + row.labels.size();
+  for (const PathRow& row : batch.paths) bytes += row.locations.size() * sizeof(LocationId);
+  for (const StackRow& row : batch.stacks) {
+    for (const std::string& frame : row.frames) bytes += sizeof(std::string) + frame.size();
+  }
+  return bytes;
+}
+
+std::string attach_sql(const std::string& path) {
+  return fmt::format(
+      "ATTACH '{}' AS recording (BLOCK_SIZE {}, ROW_GROUP_SIZE {}, STORAGE_VERSION 'v1.4.0');", path,
+      kBlockSize, kRowGroupSize);
+}
+
+// Nothing is ever stored under this name. It only says where the draft is made.
+std::string temporary_path() {
+  if (access(temporary_folder().c_str(), W_OK | X_OK) != 0) throw temporary_failure(errno);
+  return fmt::format("{}/dwell-{}-{}.dwell", temporary_folder(), getpid(), monotonic_now());
 }
 
 // DuckDB's message names the draft rather than the user's file, and ends in strerror()'s text.
@@ -142,40 +169,70 @@ void write_rows(const Database& database, const Batch& batch) {
 }
 
 struct Writer::Impl {
-  explicit Impl(const std::string& path) : file(path) {}
+  Impl(const std::string& path, Publication when)
+      : file(when == Publication::never ? temporary_path() : path), publication(when) {}
 
-  // Every commit is a checkpoint, so DuckDB writes no log and the file is whole by itself.
-  template <class Changes>
-  void commit(Changes changes) {
+  template <class Work>
+  void attempt(Work work) {
     if (failure) throw Error(*failure);
     DWELL_CHECK(database.has_value());
     try {
-      database->query("BEGIN");
-      changes(*database);
-      database->query("COMMIT");
+      work(*database);
     } catch (const DatabaseError& error) {
-      failure = write_failure(file.path(), error);
+      failure = write_failure(temporary ? "a temporary recording in TMPDIR" : file.path(), error);
       throw Error(*failure);
+    }
+  }
+
+  template <class Changes>
+  void change(Changes changes) {
+    attempt([&](const Database& open) {
+      if (!std::exchange(in_transaction, true)) open.query("BEGIN");
+      changes(open);
+    });
+  }
+
+  // Every commit is a checkpoint, so DuckDB writes no log and the file is whole by itself.
+  void commit() {
+    attempt([](const Database& open) { open.query("COMMIT"); });
+    in_transaction = false;
+    uncommitted_bytes = 0;
+  }
+
+  void hide() {
+    attempt([&](const Database& open) {
+      open.query(attach_sql(file.draft_path()) + "DETACH recording");
+    });
+    if (publication == Publication::never) {
+      temporary = file.detach_draft();
+    } else {
+      file.hide_draft();
     }
   }
 
   OutputFile file;
   Fd bytes;  // Open for as long as the database, whose lock would go with any of the descriptors.
+  Publication publication;
+  Fd temporary;
   std::optional<Database> database;
   std::optional<Error> failure;
+  bool in_transaction = false;
+  std::size_t uncommitted_bytes = 0;
 };
 
-Writer::Writer(const std::string& path) : impl_(std::make_unique<Impl>(path)) {
+Writer::Writer(const std::string& path, Publication publication)
+    : impl_(std::make_unique<Impl>(path, publication)) {
   survive_file_size_limit();
   impl_->database.emplace(Database::Settings{{"threads", "1"}, {"checkpoint_threshold", "0B"}});
-  impl_->commit([&](const Database& database) {
-    database.query(fmt::format(
-        "ATTACH '{}' AS recording (BLOCK_SIZE {}, ROW_GROUP_SIZE {}, STORAGE_VERSION 'v1.4.0');"
-        "USE recording; {} {} INSERT INTO meta VALUES ('{}', '{}'), ('{}', 'false')",
-        impl_->file.draft_path(), kBlockSize, kRowGroupSize, schema_sql(), views_sql(),
-        kFormatVersionKey, kFormatVersion, kFinishedKey));
+  if (publication != Publication::at_first_write) impl_->hide();
+  impl_->change([&](const Database& database) {
+    database.query(
+        fmt::format("{} USE recording; {} {} INSERT INTO meta VALUES ('{}', '{}'), ('{}', 'false')",
+                    attach_sql(impl_->file.draft_path()), schema_sql(), views_sql(),
+                    kFormatVersionKey, kFormatVersion, kFinishedKey));
   });
-  impl_->bytes = Fd(open(impl_->file.draft_path().c_str(), O_RDWR | O_NOFOLLOW | O_CLOEXEC));
+  impl_->bytes = Fd(open(impl_->file.draft_path().c_str(), O_RDWR | O_CLOEXEC));
+  if (publication == Publication::at_first_write) impl_->commit();
 }
 
 Writer::~Writer() = default;
@@ -185,21 +242,27 @@ void Writer::write(const Batch& batch) {
   std::erase_if(meta, [](const MetaRow& row) {
     return row.key == kFormatVersionKey || row.key == kFinishedKey;
   });
-  impl_->commit([&](const Database& database) {
+  impl_->change([&](const Database& database) {
     write_meta(database, meta);
     write_rows(database, batch);
   });
-  impl_->file.publish();
+  const bool in_sight = impl_->publication == Publication::at_first_write;
+  if (!in_sight && (impl_->uncommitted_bytes += bytes_of(batch)) < kMostUncommittedBytes) return;
+  impl_->commit();
+  if (in_sight) impl_->file.publish();
   drop_cached_blocks(*impl_->database);
 }
 
 void Writer::finish() {
-  impl_->commit([](const Database& database) {
+  impl_->change([](const Database& database) {
     write_meta(database, {{std::string(kFinishedKey), "true"}});
   });
-  impl_->file.publish();
+  impl_->commit();
+  if (impl_->publication != Publication::never) impl_->file.publish();
   impl_->database.reset();
   pad_to_size_in_header(impl_->bytes.get());
 }
+
+Fd Writer::take_temporary() { return std::move(impl_->temporary); }
 
 }  // namespace dwell

@@ -1,9 +1,11 @@
 // Creates a recording and adds to it. Each object serves one thread at a time.
 #pragma once
 
+#include <cstdint>
 #include <memory>
 #include <string>
 
+#include "base/fd.h"
 #include "store/rows.h"
 
 namespace dwell {
@@ -13,11 +15,14 @@ class Database;
 // Adds all but `meta` to a database that has the tables of a recording. Throws DatabaseError.
 void write_rows(const Database& database, const Batch& batch);
 
+// When a new recording gets its name. One that nobody can read yet is committed seldom.
+enum class Publication : std::uint8_t { at_first_write, at_finish, never };
+
 class Writer {
  public:
   // Checks that `path` can be written and prepares an empty recording under a temporary name.
   // Throws Error. Nothing that exists is touched until the first write().
-  explicit Writer(const std::string& path);
+  explicit Writer(const std::string& path, Publication publication = Publication::at_first_write);
   // Without a write(), leaves nothing behind.
   ~Writer();
 
@@ -28,6 +33,9 @@ class Writer {
 
   // Marks the recording as finished and closes it. Under sudo it belongs to the calling user.
   void finish();
+
+  // After finish(), the recording that is never published. It lies in the temporary folder.
+  Fd take_temporary();
 
  private:
   struct Impl;

@@ -1,0 +1,1 @@
+dwell_library(importer USES base read ingest store)

@@ -6,6 +6,7 @@ option(DWELL_TESTS "Build the tests" ON)
 include(cmake/Toolchain.cmake)
 include(cmake/Dependencies.cmake)
 include(cmake/Targets.cmake)
+include(cmake/Browser.cmake)
 
 dwell_add_folders(src)
 if(DWELL_TESTS)

@@ -3,6 +3,7 @@
 DWELL_ROUTES(index)
 
 // Time by thread and by stack.
+DWELL_ROUTES(recording)
 
 // Events.
 

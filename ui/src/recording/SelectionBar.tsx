@@ -1,0 +1,129 @@
+import { useState } from "preact/hooks";
+import { counted, formatDuration, formatTime, parseDuration } from "../lib/format";
+import { type State, STATE_COLOURS, STATE_MEANINGS, STATES } from "../lib/states";
+import { Popover, Swatch } from "../parts/Controls";
+import { Icon } from "../parts/Icon";
+import { useKeys } from "../shell/keys";
+import { go, useParams } from "../shell/location";
+import { selectRange, useRecording, useSelection } from "./recording";
+import { ThreadPicker } from "./ThreadPicker";
+import "./selection.css";
+
+const clear = () => go({ from: undefined, to: undefined, threads: undefined, states: undefined });
+
+function RangeForm({ close }: { close: () => void }) {
+  const selection = useSelection();
+  const [texts, setTexts] = useState([formatTime(selection.from), formatTime(selection.to)]);
+  const [from, to] = texts.map(parseDuration);
+  const valid = from !== undefined && to !== undefined && from < to;
+  const submit = (event: Event) => {
+    event.preventDefault();
+    if (!valid) return;
+    selectRange(from, to);
+    close();
+  };
+  const whole = () => {
+    go({ from: undefined, to: undefined });
+    close();
+  };
+  return (
+    <form class="range-form" onSubmit={submit}>
+      {["From", "To"].map((label, index) => (
+        <label key={label}>
+          {label}
+          <input
+            value={texts[index]}
+            aria-invalid={index === 0 ? from === undefined : from !== undefined && !valid}
+            onInput={(event) => setTexts(texts.with(index, event.currentTarget.value))}
+          />
+        </label>
+      ))}
+      <p class="muted">From the start, with a unit: 250ms, 1.5s</p>
+      <button class="primary" disabled={!valid}>
+        Apply
+      </button>
+      <button type="button" onClick={whole}>
+        Whole recording
+      </button>
+    </form>
+  );
+}
+
+export function StateChips() {
+  const { states } = useSelection();
+  const toggle = (state: State) => {
+    const chosen = STATES.filter((each) => (each === state) !== states.includes(each));
+    go({ states: chosen.join() });
+  };
+  return (
+    <div class={`states ${states.length ? "some" : ""}`} role="group" aria-label="States">
+      {STATES.map((state) => (
+        <button
+          key={state}
+          title={`${STATE_MEANINGS[state]}. Click to select it.`}
+          aria-pressed={states.includes(state)}
+          onClick={() => toggle(state)}
+        >
+          <Swatch colour={STATE_COLOURS[state]} />
+          {state}
+        </button>
+      ))}
+    </div>
+  );
+}
+
+function EventChoice() {
+  const { events = [] } = useRecording();
+  const { event } = useParams();
+  if (events.length < 2) return null;
+  return (
+    <select
+      aria-label="Event"
+      value={event ?? events[0]?.name}
+      onChange={(change) => go({ event: change.currentTarget.value })}
+    >
+      {events.map(({ name }) => (
+        <option key={name}>{name}</option>
+      ))}
+    </select>
+  );
+}
+
+export function SelectionBar() {
+  const recording = useRecording();
+  const { from, to, hasRange, threads, states } = useSelection();
+  useKeys("Selection", [{ keys: ["X"], help: "Select everything again", run: clear }]);
+  const precision = (to - from) / 100;
+  const range = hasRange
+    ? `${formatTime(from, precision)} – ${formatTime(to, precision)}`
+    : `All ${formatDuration(to - from)}`;
+  const all = counted(recording.threads, "thread");
+  return (
+    <div class="bar" role="group" aria-label="Selection">
+      <Popover label={range} active={hasRange}>
+        {(close) => <RangeForm close={close} />}
+      </Popover>
+      <Popover
+        label={
+          threads.length
+            ? `${threads.length} of ${all}`
+            : recording.threads > 1
+              ? `All ${all}`
+              : all
+        }
+        active={threads.length > 0}
+      >
+        {() => <ThreadPicker />}
+      </Popover>
+      <EventChoice />
+      <StateChips />
+      <span class="spacer" />
+      {(hasRange || threads.length > 0 || states.length > 0) && (
+        <button class="quiet" title="Select everything again (X)" onClick={clear}>
+          <Icon name="close" />
+          Clear
+        </button>
+      )}
+    </div>
+  );
+}

@@ -1,0 +1,26 @@
+// The views of `dwell ui`, in the order of the navigation.
+import type { View } from "./shell/Shell";
+
+// Time by thread and by stack.
+import { OverviewView } from "./views/overview/OverviewView";
+
+// Events.
+
+// The timeline.
+
+// Locks, CPUs and devices.
+
+// The user's own queries.
+
+export const VIEWS: readonly View[] = [
+  // Time by thread and by stack.
+  { id: "overview", title: "Overview", component: OverviewView },
+
+  // Events.
+
+  // The timeline.
+
+  // Locks, CPUs and devices.
+
+  // The user's own queries.
+];

@@ -16,6 +16,11 @@ void Tracer::handle(const trace::StateChange& event, Place& place) {
   if (!event.state) return forget(*thread, ts, event.cuts_call);
   if (event.cuts_call) calls_.abandon(*thread, ts, true);
 
+  // Part of the wake-up itself, which picks a CPU after it is announced.
+  const bool is_placement =
+      ts == thread->since && event.was == State::runnable && event.state == State::runnable;
+  if (is_placement && thread->wake && thread->wake->target_cpu)
+    thread->wake->target_cpu = place.number;
   if (event.was != State::running) thread->off_cpu_ns += ts - thread->since;
   if (*event.state == State::running) {
     spans_.run(*thread, ts, place.number);

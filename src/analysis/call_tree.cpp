@@ -63,7 +63,11 @@ class TreeBuilder {
       cursor.root = profile_.idle_name();
     } else if (options_.root != TreeOptions::Root::stack) {
       const Profile::Thread& thread = profile_.thread(row.thread);
-      cursor.root = options_.root == TreeOptions::Root::thread ? thread.name : thread.program;
+      if (options_.root == TreeOptions::Root::program) {
+        cursor.root = thread.program;
+      } else if (thread.named) {
+        cursor.root = thread.name;
+      }
     }
     return cursor;
   }

@@ -1,14 +1,18 @@
 #include "analysis/diff.h"
 
+#include <fmt/core.h>
+
 #include <algorithm>
 #include <cmath>
 #include <map>
+#include <numeric>
 #include <set>
 #include <tuple>
 
 #include "analysis/overview.h"
 #include "analysis/places.h"
 #include "base/error.h"
+#include "base/shell.h"
 
 namespace dwell {
 namespace {
@@ -96,10 +100,24 @@ struct WholeStack {
   std::size_t focus = 0;  // The place of the program's own function.
 };
 
+// An imported sample adds its weight squared. In a file without times a row is a sum of samples,
+// whose period shows only as a large common divisor; without one, each is taken to weigh 1.
+std::string variance_query(const Source& source) {
+  constexpr Nanos kLeastPeriod = 1000;
+  const SampledEvent& event = source.profile.event();
+  if (event.is_wall()) return "SELECT path_id, thread_id, state, variance FROM sampling_noise";
+  Nanos period = 0;
+  for (const Profile::Row& row : source.profile.rows()) period = std::gcd(period, row.ns);
+  return fmt::format(R"(
+      SELECT path_id, thread_id, state, sum(abs(weight::DOUBLE) * if(timed, abs(weight::DOUBLE), {1}))
+      FROM samples, (SELECT min(ts) < max(ts) AS timed FROM all_samples WHERE {0})
+      WHERE {0} GROUP BY ALL)",
+                     event.condition(), period < kLeastPeriod ? 1 : period);
+}
+
 // Adds the recording's stacks and states.
 void add_source(const Source& source, std::map<Key, WholeStack>& stacks, Changes& states) {
-  const Result noise = source.input.recording.query(
-      "SELECT path_id, thread_id, state, variance FROM sampling_noise");
+  const Result noise = source.input.recording.query(variance_query(source));
   std::map<std::tuple<std::int64_t, ThreadId, State>, double> variances;
   for (std::size_t row = 0; row < noise.rows(); ++row) {
     variances[{noise.integer(row, 0), static_cast<ThreadId>(noise.integer(row, 1)),
@@ -107,7 +125,7 @@ void add_source(const Source& source, std::map<Key, WholeStack>& stacks, Changes
   }
   for (const Profile::Row& row : source.profile.rows()) {
     const NameId own = own_function(source.profile, row.stack);
-    Key key{{}, row.state};
+    Key key{{}, source.profile.has_states() ? row.state : State::running};
     std::size_t focus = 0;
     for (const FrameId id : row.stack) {
       const NameId name = source.profile.frame(id).name;
@@ -120,7 +138,9 @@ void add_source(const Source& source, std::map<Key, WholeStack>& stacks, Changes
     stack.idle = stack.idle && row.idle;
     stack.focus = focus;
     // A whole recording's totals are counted, and only those of a part are summed from samples.
-    if (source.input.selection.clips_time()) states[{{}, row.state}] += source.change(0, variance);
+    if (source.input.selection.clips_time() || !source.profile.event().is_wall()) {
+      states[{{}, row.state}] += source.change(0, variance);
+    }
   }
   for (const State state : kStates) {
     const Nanos ns = source.overview.states[state];
@@ -157,6 +177,44 @@ std::vector<Diff::Row> ranked(const Changes& changes) {
   return rows;
 }
 
+void refuse_unlike_events(const Overview& before, const Overview& after) {
+  if (without_modifiers(before.event.name) == without_modifiers(after.event.name) &&
+      before.event.unit.name == after.event.unit.name) {
+    return;
+  }
+  const auto names_in = [](const Overview& overview) {
+    std::set<std::string> names(overview.other_events.begin(), overview.other_events.end());
+    names.insert(overview.event.name);
+    return names;
+  };
+  const std::set<std::string> earlier = names_in(before);
+  std::string common;
+  for (const std::string& name : names_in(after)) {
+    if (!earlier.contains(name) || before.event.name == after.event.name) continue;
+    common += "--event " + shell_word(name) + "\n";
+  }
+  throw Error(fmt::format("cannot compare {} ({}) in {} with {} ({}) in {}", before.event.name,
+                          before.event.unit.name, before.path, after.event.name,
+                          after.event.unit.name, after.path),
+              common.empty() ? "two recordings of the same event" : common);
+}
+
+// What makes `before` as long as `after`.
+double scale_between(const Source& before, const Source& after, const Diff& diff) {
+  const auto ratio = [](Nanos a, Nanos b) {
+    return static_cast<double>(a) / static_cast<double>(b);
+  };
+  if (diff.before.duration > 0 && diff.after.duration > 0) {
+    return ratio(diff.after.duration, diff.before.duration);
+  }
+  for (const Source* side : {&before, &after}) {
+    if (side->profile.total() > 0) continue;
+    throw Error("--normalize: no time of " + side->overview.path + " is selected",
+                "a --from that lies within both recordings");
+  }
+  return ratio(after.profile.total(), before.profile.total());
+}
+
 }  // namespace
 
 double Change::noise() const { return 3 * std::sqrt(variance); }
@@ -176,16 +234,11 @@ Diff compare_recordings(const DiffInput& before, const DiffInput& after,
   Source first(before, options.fold_idle, &Change::before);
   Source second(after, options.fold_idle, &Change::after);
   Diff diff{.before = {before.recording.path(), first.duration()},
-            .after = {after.recording.path(), second.duration()}};
-  if (options.normalize) {
-    for (const Diff::Side& side : {diff.before, diff.after}) {
-      if (side.duration > 0) continue;
-      throw Error("--normalize: no time of " + side.path + " is selected",
-                  "a --from that lies within both recordings");
-    }
-    diff.scale = first.scale =
-        static_cast<double>(diff.after.duration) / static_cast<double>(diff.before.duration);
-  }
+            .after = {after.recording.path(), second.duration()},
+            .event = second.profile.event(),
+            .has_states = first.profile.has_states() || second.profile.has_states()};
+  refuse_unlike_events(first.overview, second.overview);
+  if (options.normalize) diff.scale = first.scale = scale_between(first, second, diff);
   diff.names = share_names(first, second);
 
   std::map<Key, WholeStack> whole;

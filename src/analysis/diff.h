@@ -11,7 +11,7 @@
 
 namespace dwell {
 
-// In nanoseconds.
+// In the event's unit.
 struct Change {
   double before = 0;
   double after = 0;
@@ -41,7 +41,9 @@ struct Diff {
 
   Side before;
   Side after;
-  double scale = 1;  // What all of `before`'s times have been multiplied by.
+  SampledEvent event;
+  bool has_states = true;  // As Profile's.
+  double scale = 1;        // What all of `before`'s weights have been multiplied by.
   std::vector<Name> names;
 
   Change total;
@@ -59,10 +61,12 @@ struct DiffInput {
 };
 
 struct DiffOptions {
-  bool normalize = false;  // Scales `before` to the duration of `after`.
+  // Scales `before` to the duration of `after`, or to its total if the files have no times.
+  bool normalize = false;
   bool fold_idle = true;
 };
 
+// Throws Error if they show unlike events.
 Diff compare_recordings(const DiffInput& before, const DiffInput& after,
                         const DiffOptions& options);
 

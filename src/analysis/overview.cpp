@@ -1,5 +1,7 @@
 #include "analysis/overview.h"
 
+#include <fmt/core.h>
+
 #include "base/text.h"
 
 namespace dwell {
@@ -14,7 +16,8 @@ std::int64_t Overview::number(const std::string& key) const {
 }
 
 Overview read_overview(const Recording& recording) {
-  Overview overview{.path = recording.path()};
+  Overview overview{.path = recording.path(), .event = shown_event(recording)};
+  overview.other_events = other_events(recording, overview.event);
   const Result meta = recording.query("SELECT key, value FROM meta");
   for (std::size_t row = 0; row < meta.rows(); ++row) {
     overview.meta.emplace(meta.text(row, 0), meta.text(row, 1));
@@ -26,10 +29,18 @@ Overview read_overview(const Recording& recording) {
                                static_cast<std::uint64_t>(losses.integer(row, 1)),
                                std::string(losses.text(row, 2))});
   }
+  const std::string weights =
+      overview.event.is_wall()
+          ? "thread_time"
+          : fmt::format(
+                "(SELECT thread_id, state, sum(weight) AS ns FROM samples WHERE {} "
+                "GROUP BY thread_id, state, path_id)",
+                overview.event.condition());
   // The row without a state has the counts. Its sum is cast only to refuse one that overflows.
-  const Result totals = recording.query(R"(
+  const Result totals = recording.query(fmt::format(R"(
       SELECT state, sum(ns)::BIGINT, count(DISTINCT thread_id), count(DISTINCT pid)
-      FROM thread_time JOIN threads USING (thread_id) WHERE ns > 0 GROUP BY ROLLUP (state))");
+      FROM {} JOIN threads USING (thread_id) WHERE ns > 0 GROUP BY ROLLUP (state))",
+                                                    weights));
   for (std::size_t row = 0; row < totals.rows(); ++row) {
     if (totals.is_null(row, 0)) {
       overview.threads = totals.integer(row, 2);

@@ -7,6 +7,7 @@
 #include <string>
 #include <vector>
 
+#include "analysis/sampled_events.h"
 #include "model/events.h"
 #include "model/state.h"
 #include "store/recording.h"
@@ -17,10 +18,12 @@ struct Overview {
   std::string path;
   std::map<std::string, std::string> meta;
   std::vector<Loss> losses;
+  SampledEvent event;  // The one that is shown.
+  std::vector<std::string> other_events;
   // Of the selection.
   std::int64_t threads = 0;
   std::int64_t processes = 0;
-  StateTimes states;
+  StateTimes states;  // In the unit of `event`.
 
   // Empty, or 0, where `meta` has no such fact.
   std::string text(const std::string& key) const;

@@ -53,7 +53,7 @@ Member member_for(const Profile& profile, const Profile::Row& row) {
   // The call in which a thread lost its CPU is chance.
   const Profile::Stack below = row.stack.subspan(focus + 1);
   return {.idle = row.idle,
-          .state = row.state,
+          .state = profile.has_states() ? row.state : State::running,
           .function = profile.frame(row.stack[focus]).name,
           .callee = wants_cpu(row.state) ? NameId::none : callee_of(profile, below),
           .row = &row,

@@ -51,7 +51,7 @@ struct Place {
 
 // Each list has the heaviest first.
 struct Places {
-  std::vector<Place> running;
+  std::vector<Place> running;  // All of them, in a profile without states.
   std::vector<Place> waiting;
   std::vector<Place> idle;
 };

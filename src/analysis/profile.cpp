@@ -18,14 +18,15 @@ Profile::Range Profile::Ranges::find(std::uint64_t id) const {
   return found != sparse_.end() ? found->second : Range{};
 }
 
-Profile::Profile(const Recording& recording, Detail detail, bool find_idle) {
+Profile::Profile(const Recording& recording, Detail detail, bool find_idle)
+    : event_(shown_event(recording)), has_states_(event_.is_wall()) {
   intern("");
   idle_name_ = intern("[waiting for work]");
   unknown_thread_.name = unknown_thread_.program = intern("[unknown thread]");
   no_stack_ = add_marker(frame_names::kNoStack);
   load_paths(recording, load_frames(recording, detail));
   load_threads(recording);
-  load_rows(recording, find_idle);
+  load_rows(recording, find_idle && event_.is_wall());
 }
 
 const Profile::Thread& Profile::thread(ThreadId id) const {
@@ -112,7 +113,8 @@ void Profile::load_threads(const Recording& recording) {
     const auto name_in = [&](std::size_t column) {
       return intern(result.text(row, column).empty() ? "[unnamed]" : result.text(row, column));
     };
-    threads_[static_cast<ThreadId>(result.integer(row, 0))] = {name_in(1), name_in(2)};
+    threads_[static_cast<ThreadId>(result.integer(row, 0))] = {name_in(1), name_in(2),
+                                                               !result.text(row, 1).empty()};
   }
 }
 
@@ -125,11 +127,16 @@ void Profile::load_rows(const Recording& recording, bool find_idle) {
     }
   }
   // In the order of their stacks in memory, through which every analysis then runs.
-  const Result result = recording.query(R"(
+  const Result result = recording.query(fmt::format(R"(
       SELECT path_id, thread_id, state, sum(weight) AS ns, stack_id
-      FROM samples WHERE event = 'wall' GROUP BY ALL HAVING ns > 0 ORDER BY path_id)");
+      FROM samples WHERE {} GROUP BY ALL HAVING ns <> 0 ORDER BY path_id)",
+                                                    event_.condition()));
   rows_.reserve(result.rows());
   for (std::size_t row = 0; row < result.rows(); ++row) {
+    if (result.integer(row, 3) < 0) {
+      negative_ += static_cast<double>(result.integer(row, 3));
+      continue;
+    }
     const Row& added = rows_.emplace_back(Row{
         .stack = stack(result.integer(row, 0)),
         .path_id = result.integer(row, 0),
@@ -141,9 +148,12 @@ void Profile::load_rows(const Recording& recording, bool find_idle) {
     });
     // Every later sum is part of this one, so none of them can overflow.
     if (__builtin_add_overflow(total_, added.ns, &total_)) {
-      throw Error(recording.path() + " holds more than 292 years of thread time",
-                  "select a part of it with --pid, --from or --to");
+      throw Error(
+          recording.path() + (event_.is_wall() ? " holds more than 292 years of thread time"
+                                               : " holds weights whose sum exceeds 63 bits"),
+          "select a part of it with --pid, --from or --to");
     }
+    has_states_ |= added.state != State::running && added.state != State::unknown;
     if (added.idle) idle_ += added.ns;
   }
 }

@@ -1,4 +1,5 @@
-// The selected wall time, summed by thread, state and stack, with every name held once.
+// The selected weights of the shown event, summed by thread, state and stack, with every name held
+// once. They have the type Nanos, and are in the unit of event().
 #pragma once
 
 #include <cstddef>
@@ -10,6 +11,7 @@
 #include <unordered_map>
 #include <vector>
 
+#include "analysis/sampled_events.h"
 #include "base/ids.h"
 #include "base/time.h"
 #include "model/state.h"
@@ -39,7 +41,8 @@ class Profile {
   using Stack = std::span<const FrameId>;  // Root first, and never empty.
   struct Thread {
     NameId name{};
-    NameId program{};  // The name of its process's main thread.
+    NameId program{};   // The name of its process's main thread.
+    bool named = true;  // Otherwise it gets no frame above its stacks.
   };
   struct Row {
     Stack stack;
@@ -58,6 +61,12 @@ class Profile {
   const std::vector<Row>& rows() const { return rows_; }
   Nanos total() const { return total_; }
   Nanos idle() const { return idle_; }
+  const SampledEvent& event() const { return event_; }
+  // False where the states say nothing, as in a profile of CPU time or of allocations.
+  bool has_states() const { return has_states_; }
+  // The sum of the stacks that weigh less than nothing, as in a profile of differences. They are
+  // in no row.
+  double negative() const { return negative_; }
 
   const Frame& frame(FrameId id) const { return frames_[raw(id)]; }
   // These know every thread and path of the recording, selected or not: a waker may be any.
@@ -103,6 +112,7 @@ class Profile {
   void load_threads(const Recording& recording);
   void load_rows(const Recording& recording, bool find_idle);
 
+  SampledEvent event_;
   std::deque<Name> names_;  // A deque, since name_ids_ points into it.
   std::unordered_map<std::string_view, NameId> name_ids_;
   std::vector<Frame> frames_;
@@ -115,6 +125,8 @@ class Profile {
   NameId idle_name_{};
   Nanos total_ = 0;
   Nanos idle_ = 0;
+  double negative_ = 0;
+  bool has_states_ = false;
 };
 
 }  // namespace dwell

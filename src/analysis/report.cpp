@@ -42,12 +42,15 @@ Report make_report(const Recording& recording, const Profile& profile, ReportOpt
 
   // Idle threads must not raise the bar for the others.
   const Nanos least = share_of(profile.total() - profile.idle(), options.threshold);
-  const Nanos duration = report.overview.number("duration_ns");
-  report.places = find_places(profile, std::min(kMostPlaces, options.limit));
+  const bool wall = profile.event().is_wall();
+  const Nanos duration = wall ? report.overview.number("duration_ns") : 0;
+  // Without states there is one list, which has the room of both.
+  const std::size_t most = profile.has_states() ? kMostPlaces : 2 * kMostPlaces;
+  report.places = find_places(profile, std::min(most, options.limit));
   drop_light_places(report.places.running, share_of(running, options.threshold), duration);
   drop_light_places(report.places.waiting, least, duration);
   for (Place& place : report.places.waiting) {
-    place.waits = find_wait_facts(recording, profile, place);
+    if (wall) place.waits = find_wait_facts(recording, profile, place);
   }
 
   TreeOptions tree{

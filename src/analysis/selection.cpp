@@ -6,6 +6,7 @@
 #include <limits>
 
 #include "analysis/clipping.h"
+#include "analysis/sampled_events.h"
 #include "base/embedded.h"
 #include "base/error.h"
 #include "base/text.h"
@@ -148,6 +149,7 @@ std::string rows_in_time(std::string_view table, const Selection& selection, Nan
 void select_rows(const Recording& recording, const Selection& selection,
                  const std::string& condition) {
   std::string samples = "FROM all_samples WHERE " + condition;
+  if (selection.event) samples += " AND " + select_event(recording, *selection.event).condition();
   std::string waits = "FROM all_waits WHERE " + condition;
   if (selection.min_wait) {
     samples = fmt::format(
@@ -213,7 +215,8 @@ void apply_selection(const Recording& recording, const Selection& selection) {
 
   const std::string threads = select_threads(recording, selection);
   const std::string condition = threads + " AND " + state_condition(selection);
-  if (condition != "true AND true" || selection.clips_time() || selection.min_wait) {
+  if (condition != "true AND true" || selection.clips_time() || selection.min_wait ||
+      selection.event) {
     select_rows(recording, selection, condition);
   }
   if (threads != "true") replace(recording, "threads", "FROM selected_threads");

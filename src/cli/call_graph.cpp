@@ -1,8 +1,11 @@
 #include "cli/call_graph.h"
 
+#include <fmt/core.h>
+
 #include <algorithm>
 
-#include "cli/reading.h"
+#include "base/messages.h"
+#include "render/weights.h"
 
 namespace dwell {
 
@@ -26,6 +29,23 @@ std::vector<Option> reading_options(const std::vector<Option>& own,
   }
   for (const Option& filter : filter_options()) options.push_back(filter);
   return options;
+}
+
+void announce_event(const Recording& recording, const SampledEvent& event) {
+  const std::vector<std::string> others = other_events(recording, event);
+  if (event.is_wall() && others.empty()) return;
+  say(fmt::format("the weights are of the event {}, unit {}{}", describe_event(event),
+                  event.unit.name,
+                  others.empty() ? "" : "; also, with --event: " + with_separators(others)));
+}
+
+void explain_gaps(const Reading& reading, const Profile& profile) {
+  if (profile.negative() < 0) {
+    warn(fmt::format("stacks of negative weight, {:.0f} in all, are left out", profile.negative()),
+         "dwell sql, or dwell export --format pprof, which keep them");
+  } else if (profile.rows().empty()) {
+    explain_emptiness(reading);
+  }
 }
 
 }  // namespace dwell

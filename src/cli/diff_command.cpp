@@ -6,6 +6,7 @@
 #include "analysis/needs.h"
 #include "base/error.h"
 #include "base/messages.h"
+#include "cli/call_graph.h"
 #include "cli/output_file.h"
 #include "cli/reading.h"
 #include "cli/standard_output.h"
@@ -31,7 +32,8 @@ void warn_if_unlike(const Reading& before, const Reading& after) {
          "--min-wait with the larger of the two");
   }
   for (const Reading* side : {&before, &after}) {
-    if (side->recording.query("FROM samples WHERE event = 'wall' LIMIT 1").rows() == 0) {
+    const std::string shown = shown_event(side->recording).condition();
+    if (side->recording.query("FROM samples WHERE " + shown + " LIMIT 1").rows() == 0) {
       explain_emptiness(*side);
     }
   }
@@ -42,7 +44,8 @@ void write_flame(const Diff& diff, const std::string& filters, ResultFile& outpu
       .title = fmt::format("{} \u2192 {}", diff.before.path, diff.after.path),
       .subtitle =
           "A frame's coloured part is its change, and a stack is as wide as the larger of "
-          "its two times"};
+          "its two weights"};
+  if (!diff.event.is_wall()) options.subtitle += "; event " + diff.event.name;
   if (diff.scale != 1) options.subtitle += fmt::format("; before is scaled by {:.3g}", diff.scale);
   if (diff.idle.before + diff.idle.after > 0) options.subtitle += "; without waits for work";
   if (!filters.empty()) options.subtitle += "; " + filters;
@@ -66,6 +69,9 @@ int run(const Arguments& arguments) {
   const Diff diff = compare_recordings(
       {before.recording, before.selection}, {after.recording, after.selection},
       {.normalize = arguments.has("--normalize"), .fold_idle = !arguments.has("--idle")});
+  if (!other_events(after.recording, diff.event).empty()) {
+    announce_event(after.recording, diff.event);
+  }
   if (path) {
     ResultFile output(*path);
     write_flame(diff, after.filters, output);
@@ -83,7 +89,8 @@ Command diff_command() {
   std::vector<Option> options{
       {"BEFORE", "", "The recording to compare with."},
       {"AFTER", "", "The newer one."},
-      {"--normalize", "", "Scale BEFORE to the duration of AFTER."},
+      {"--normalize", "",
+       "Scale BEFORE to the duration of AFTER, or to its total if there is none."},
       {"-o,--output", "OUT", "Draw a differential flame graph, as SVG."},
       {"--top", "N", "List this many functions and stacks. Default: 8, and all in JSON."},
       {"--idle", "", "Do not leave out the waits for work."},

@@ -11,7 +11,8 @@ int run(const Arguments& arguments) {
   const Reading reading = open_reading(arguments);
   ResultFile output(arguments.text("--output").value_or("-"));
   const Profile profile(reading.recording, detail_of(settings), /*find_idle=*/false);
-  if (profile.rows().empty()) explain_emptiness(reading);
+  explain_gaps(reading, profile);
+  announce_event(reading.recording, profile.event());
   write_folded(profile, [&](std::string_view piece) { output.write(piece); });
   output.finish();
   return 0;

@@ -13,6 +13,7 @@
 #include "render/flame.h"
 #include "render/json.h"
 #include "render/numbers.h"
+#include "render/weights.h"
 
 namespace dwell {
 namespace {
@@ -36,8 +37,10 @@ FlameOptions captions(const Reading& reading, const Profile& profile, const Tree
   const Overview overview = read_overview(reading.recording);
   FlameOptions options{.title = overview.text("target"), .inverted = tree.from_callees};
   if (options.title.empty()) options.title = overview.path;
-  options.subtitle = fmt::format("Wall time of {}: {} in all", counted(overview.threads, "thread"),
-                                 format_duration(profile.total()));
+  const SampledEvent& event = profile.event();
+  options.subtitle = event.is_wall() ? "Wall time of " + counted(overview.threads, "thread")
+                                     : "Event " + describe_event(event);
+  options.subtitle += ": " + format_weight(profile.total(), event.unit) + " in all";
   if (tree.idle == Idle::hide && profile.idle() > 0) {
     options.subtitle += ", less " + format_duration(profile.idle()) + " of waiting for work";
   }
@@ -55,7 +58,8 @@ int run(const Arguments& arguments) {
       arguments.text("--output").value_or(json || stdout_is_redirected() ? "-" : "flame.svg");
   ResultFile output(path);
   const Profile profile(reading.recording, detail_of(settings), /*find_idle=*/true);
-  if (profile.rows().empty()) explain_emptiness(reading);
+  explain_gaps(reading, profile);
+  announce_event(reading.recording, profile.event());
 
   const auto active = static_cast<double>(profile.total() - profile.idle());
   const TreeOptions options{

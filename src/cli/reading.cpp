@@ -85,6 +85,7 @@ std::vector<Option> filter_options() {
       {"--intervals", "QUERY", "Only the time that the query's rows cover: thread_id, ts, dur."},
       {"--min-wait", "DURATION", "Drop shorter waits; their total shows as [short waits]."},
       {"--no-kernel", "", "Hide kernel frames."},
+      {"--event", "NAME", "Only this event of an imported profile, such as cycles or alloc_space."},
   };
 }
 
@@ -97,6 +98,7 @@ Reading open_reading(const Arguments& arguments) {
       .intervals = arguments.text("--intervals"),
       .min_wait = arguments.duration("--min-wait"),
       .no_kernel = arguments.has("--no-kernel"),
+      .event = arguments.text("--event"),
   };
   Recording recording = open_recording(arguments.text("FILE").value_or("recording.dwell"),
                                        import_options_of(arguments));
@@ -108,8 +110,12 @@ Reading open_reading(const Arguments& arguments) {
 void explain_emptiness(const Reading& reading) {
   const Recording& recording = reading.recording;
   const Selection& selection = reading.selection;
-  if (recording.query("FROM all_samples WHERE event = 'wall' LIMIT 1").rows() == 0) {
+  if (recording.query("FROM all_samples LIMIT 1").rows() == 0) {
     warn(recording.path() + " holds no stacks", "record for longer, or at a higher rate with -F");
+    return;
+  }
+  if (reading.filters.empty()) {
+    warn(recording.path() + " holds no stack with a weight above zero");
     return;
   }
   std::string remedy;

@@ -13,7 +13,7 @@ namespace dwell {
 // FILE, which defaults to recording.dwell.
 Option file_argument();
 
-// --pid, --tid, --thread, --state, --from, --to, --intervals, --min-wait and --no-kernel.
+// --pid, --tid, --thread, --state, --from, --to, --intervals, --min-wait, --no-kernel and --event.
 // Each command declares its own --format, since the choices differ.
 std::vector<Option> filter_options();
 

@@ -30,10 +30,12 @@ std::vector<GivenFilter> filters_to_pass_on(const Arguments& arguments) {
 int run(const Arguments& arguments) {
   const CallGraphSettings settings = call_graph_settings(arguments);
   const Reading reading = open_reading(arguments);
-  std::vector<Finding> findings =
-      find_findings(reading.recording, reading.selection, filters_to_pass_on(arguments));
+  std::vector<Finding> findings;
+  if (shown_event(reading.recording).is_wall()) {
+    findings = find_findings(reading.recording, reading.selection, filters_to_pass_on(arguments));
+  }
   const Profile profile(reading.recording, detail_of(settings), !arguments.has("--idle"));
-  if (profile.rows().empty()) explain_emptiness(reading);
+  explain_gaps(reading, profile);
   const ReportOptions options{
       .shape = shape_of(settings),
       .from_callees = settings.order == CallGraphSettings::Order::callee,

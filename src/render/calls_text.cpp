@@ -1,14 +1,17 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <array>
 
 #include "render/numbers.h"
 #include "render/report_text.h"
+#include "render/weights.h"
 
 namespace dwell {
 namespace {
 
-constexpr std::size_t kIndent = 35;  // The width of the columns before the name.
+constexpr std::size_t kNumbersWidth = 25;
+constexpr std::size_t kStateWidth = 10;
 
 State main_state(const StateTimes& states) {
   return *std::max_element(kStates.begin(), kStates.end(),
@@ -72,7 +75,7 @@ class CallsWriter {
     for (const std::uint32_t end : report_.stacks) {
       const Nanos ns = report_.tree[end].self;
       std::string margin =
-          fmt::format("{:>7} {:>8}  ", format_share(ns, profile_.total()), format_duration(ns));
+          fmt::format("{:>7} {:>8}  ", format_share(ns, profile_.total()), weight(ns));
       if (end != report_.stacks.front()) page_.line();
       for (const NameId name : names_down_to(report_.tree, end)) {
         page_.line({{margin}, {profile_.text(name), style_of(name)}});
@@ -90,25 +93,40 @@ class CallsWriter {
     std::string label;
   };
 
+  // The width of the columns before the name.
+  std::size_t indent() const { return kNumbersWidth + state_cell("").size(); }
+
+  std::string state_cell(std::string_view text) const {
+    return profile_.has_states() ? fmt::format("{:<{}}", text, kStateWidth) : " ";
+  }
+
+  std::string weight(Nanos ns) const { return format_weight(ns, profile_.event().unit); }
+
+  std::string_view weight_heading() const {
+    constexpr std::array<std::string_view, 3> kHeadings{"time", "size",
+                                                        "count"};  // By WeightUnit::Kind.
+    return kHeadings.at(raw(profile_.event().unit.kind));
+  }
+
   void write_heading(const std::string& title) {
     const bool fractal = options_.shape == ReportOptions::Shape::fractal;
     std::string note = fractal ? " (shares of the parent" : " (shares of the whole";
     if (options_.threshold > 0) note += fmt::format("; threshold {}%", options_.threshold);
     page_.line();
     page_.line({{title, style::kHeading}, {note + ")"}});
-    page_.line(
-        {{fmt::format("{:>7} {:>8} {:>7} {:<10}function", options_.from_callees ? "self" : "total",
-                      "time", options_.from_callees ? "total" : "self", "mostly"),
-          style::kFaint}});
+    page_.line({{fmt::format("{:>7} {:>8} {:>7} {}function",
+                             options_.from_callees ? "self" : "total", weight_heading(),
+                             options_.from_callees ? "total" : "self", state_cell("mostly")),
+                 style::kFaint}});
   }
 
   void write_row(const Row& row, Nanos whole) {
     const Nanos lead = options_.from_callees ? row.self : row.total;
     const Nanos other = options_.from_callees ? row.total : row.self;
     const State state = main_state(row.node.states);
-    page_.line({{fmt::format("{:>7} {:>8} {:>7} ", format_share(lead, whole), format_duration(lead),
+    page_.line({{fmt::format("{:>7} {:>8} {:>7} ", format_share(lead, whole), weight(lead),
                              percent(other, whole) >= 0.005 ? format_share(other, whole) : "")},
-                {fmt::format("{:<10}", name_of(state)), style::of(state)},
+                {state_cell(name_of(state)), style::of(state)},
                 {row.prefix, style::kFaint},
                 {row.label, style_of(row.node.name)}});
   }
@@ -144,18 +162,18 @@ class CallsWriter {
     }
     if (names.empty()) names.emplace_back(profile_.text(tree[last].name));
     // A name on its own stays whole wherever that is not cut.
-    const bool whole = first == last && page_.fits(kIndent + display_width(prefix), names[0]);
-    std::string text = whole
-                           ? std::string(names[0])
-                           : join_within(names, options_.from_callees ? " ← " : " → ",
-                                         page_.room(kIndent + display_width(prefix)), Last::always);
+    const bool whole = first == last && page_.fits(indent() + display_width(prefix), names[0]);
+    std::string text =
+        whole ? std::string(names[0])
+              : join_within(names, options_.from_callees ? " ← " : " → ",
+                            page_.room(indent() + display_width(prefix)), Last::always);
     if (tree[last].recursion == 1) return text;
     return fmt::format("{} (recursive, up to {} deep)", text, tree[last].recursion);
   }
 
   // The names keep half the room, however deep the tree is.
   std::string draw(const std::vector<std::string_view>& guides) const {
-    const std::size_t most = std::max<std::size_t>(page_.room(kIndent) / 6, 2);
+    const std::size_t most = std::max<std::size_t>(page_.room(indent()) / 6, 2);
     const std::size_t hidden = guides.size() > most ? guides.size() - most + 1 : 0;
     std::string text = hidden > 0 ? fmt::format("{:<3}", fmt::format("+{}", hidden)) : "";
     for (std::size_t i = hidden; i < guides.size(); ++i) text += guides[i];

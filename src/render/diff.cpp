@@ -10,6 +10,7 @@
 #include "base/text.h"
 #include "render/page.h"
 #include "render/table.h"
+#include "render/weights.h"
 
 namespace dwell {
 namespace {
@@ -17,10 +18,12 @@ namespace {
 constexpr Table::Align kRight = Table::Align::right;
 constexpr std::string_view kInNoise = "~";
 
-std::string length(double ns) { return ns < 0.5 ? "0" : format_duration(std::llround(ns)); }
+std::string length(double ns, const WeightUnit& unit) {
+  return ns < 0.5 ? "0" : format_weight(std::llround(ns), unit);
+}
 
-std::string signed_length(double ns) {
-  return (std::abs(ns) < 0.5 ? "" : ns > 0 ? "+" : "-") + length(std::abs(ns));
+std::string signed_length(double ns, const WeightUnit& unit) {
+  return (std::abs(ns) < 0.5 ? "" : ns > 0 ? "+" : "-") + length(std::abs(ns), unit);
 }
 
 std::string ratio(const Change& change) {
@@ -38,22 +41,20 @@ class DiffText {
   DiffText(const Diff& diff, const Terminal& terminal) : diff_(diff), terminal_(terminal) {}
 
   std::string write(std::size_t most, const std::string& filters) {
-    paragraph(fmt::format("{} ({}) \u2192 {} ({}) {}", diff_.before.path,
-                          format_duration(diff_.before.duration), diff_.after.path,
-                          format_duration(diff_.after.duration), filters));
-    if (diff_.scale != 1) {
-      paragraph(fmt::format("The times of {} are scaled by {:.3g}, to the same duration.",
-                            diff_.before.path, diff_.scale));
-    }
+    write_heading(filters);
     const Diff::Row* first = diff_.functions.empty() ? nullptr : diff_.functions.data();
     const bool found = first != nullptr && !first->change.within_noise();
-    paragraph(found ? fmt::format("Largest change: {} in {}, {}", name_of(first->state),
-                                  diff_.names[first->stack[0]].text, describe_change(first->change))
+    paragraph(found ? fmt::format("Largest change: {}{}, {}",
+                                  diff_.has_states ? state_of(*first) + " in " : "",
+                                  diff_.names[first->stack[0]].text,
+                                  describe_change(first->change, diff_.event.unit))
                     : "No function differs by more than sampling noise.",
               style::kStrong);
 
-    Table states = table({{"state"}});
-    for (const Diff::Row& row : diff_.states) add(states, row.change, {state_of(row)});
+    Table states = table({{diff_.has_states ? "state" : ""}});
+    for (const Diff::Row& row : diff_.states) {
+      if (diff_.has_states) add(states, row.change, {state_of(row)});
+    }
     add(states, diff_.total, {"all"});
     if (diff_.idle.before + diff_.idle.after > 0) {
       add(states, diff_.idle, {"of which waits for work, left out below"});
@@ -66,14 +67,29 @@ class DiffText {
     if (marked_) paragraph("~ is within sampling noise, of three standard errors.", style::kFaint);
     if (found) {
       const Diff::Side& larger = first->change.delta() > 0 ? diff_.after : diff_.before;
-      text_ += printable(fmt::format("Dig in: dwell report {} --state {}", shell_word(larger.path),
-                                     name_of(first->state))) +
-               "\n";
+      std::string command = "dwell report " + shell_word(larger.path);
+      if (!diff_.event.is_wall())
+        command += " --event " + shell_word(without_modifiers(diff_.event.name));
+      if (diff_.has_states) command += " --state " + state_of(*first);
+      text_ += "Dig in: " + printable(command) + "\n";
     }
     return text_;
   }
 
  private:
+  void write_heading(const std::string& filters) {
+    const auto side = [](const Diff::Side& of) {
+      return of.duration > 0 ? of.path + " (" + format_duration(of.duration) + ")" : of.path;
+    };
+    paragraph(fmt::format("{} \u2192 {} {}", side(diff_.before), side(diff_.after), filters));
+    if (!diff_.event.is_wall()) paragraph("Event: " + describe_event(diff_.event));
+    if (diff_.scale == 1) return;
+    const bool timed = diff_.before.duration > 0 && diff_.after.duration > 0;
+    paragraph(fmt::format("The {} of {} are scaled by {:.3g}, to the same {}.",
+                          diff_.event.is_wall() ? "times" : "weights", diff_.before.path,
+                          diff_.scale, timed ? "duration" : "total"));
+  }
+
   static std::string state_of(const Diff::Row& row) { return std::string(name_of(row.state)); }
 
   static Table table(const std::vector<Table::Column>& more) {
@@ -84,10 +100,11 @@ class DiffText {
   }
 
   void add(Table& to, const Change& change, const std::vector<std::string>& more) {
+    const WeightUnit& unit = diff_.event.unit;
     const bool noise = change.within_noise() && change.variance > 0;
     marked_ = marked_ || noise;
-    std::vector<std::string> cells{length(change.before), length(change.after),
-                                   signed_length(change.delta()), ratio(change),
+    std::vector<std::string> cells{length(change.before, unit), length(change.after, unit),
+                                   signed_length(change.delta(), unit), ratio(change),
                                    std::string(noise ? kInNoise : "")};
     cells.insert(cells.end(), more.begin(), more.end());
     to.add(cells);
@@ -95,13 +112,15 @@ class DiffText {
 
   void list(const std::string& title, const std::vector<Diff::Row>& rows, std::size_t most) {
     constexpr std::size_t kOtherColumns = 50;
-    Table lines = table({{"state"}, {title}});
+    Table lines = diff_.has_states ? table({{"state"}, {title}}) : table({{title}});
     std::size_t shown = 0;
     for (const Diff::Row& row : rows) {
       if (shown == most || !differs(row)) continue;
       ++shown;
-      add(lines, row.change,
-          {state_of(row), shorten(stack_text(row), Page(terminal_).room(kOtherColumns) + 12)});
+      std::vector<std::string> cells;
+      if (diff_.has_states) cells.push_back(state_of(row));
+      cells.push_back(shorten(stack_text(row), Page(terminal_).room(kOtherColumns) + 12));
+      add(lines, row.change, cells);
     }
     if (shown > 0) text_ += "\n" + lines.text(terminal_, 1);
   }
@@ -129,19 +148,20 @@ class DiffText {
   bool marked_ = false;
 };
 
-JsonWriter& write_change(JsonWriter& json, const Change& change) {
-  return json.field("before_ns", std::llround(change.before))
-      .field("after_ns", std::llround(change.after))
-      .field("change_ns", std::llround(change.delta()))
-      .field("noise_ns", std::llround(change.noise()))
+JsonWriter& write_change(JsonWriter& json, const Change& change, const WeightUnit& unit) {
+  return json.field(weight_key("before_ns", unit), std::llround(change.before))
+      .field(weight_key("after_ns", unit), std::llround(change.after))
+      .field(weight_key("change_ns", unit), std::llround(change.delta()))
+      .field(weight_key("noise_ns", unit), std::llround(change.noise()))
       .field("within_noise", change.within_noise());
 }
 
 }  // namespace
 
-std::string describe_change(const Change& change) {
-  return fmt::format("{} \u2192 {}, {} ({})", length(change.before), length(change.after),
-                     signed_length(change.delta()), ratio(change));
+std::string describe_change(const Change& change, const WeightUnit& unit) {
+  return fmt::format("{} \u2192 {}, {} ({})", length(change.before, unit),
+                     length(change.after, unit), signed_length(change.delta(), unit),
+                     ratio(change));
 }
 
 std::string diff_text(const Diff& diff, std::size_t most, const std::string& filters,
@@ -156,9 +176,10 @@ std::string diff_json(const Diff& diff, std::size_t most) {
     json.key(key).begin_object().field("path", side.path).field("duration_ns", side.duration);
     json.end_object();
   }
-  json.field("scale", diff.scale);
-  write_change(json.key("total").begin_object(), diff.total).end_object();
-  write_change(json.key("idle").begin_object(), diff.idle).end_object();
+  const WeightUnit& unit = diff.event.unit;
+  json.field("event", diff.event.name).field("unit", unit.name).field("scale", diff.scale);
+  write_change(json.key("total").begin_object(), diff.total, unit).end_object();
+  write_change(json.key("idle").begin_object(), diff.idle, unit).end_object();
   const auto list = [&](const char* key, const std::vector<Diff::Row>& rows, std::size_t count) {
     json.key(key).begin_array();
     for (std::size_t i = 0; i < std::min(count, rows.size()); ++i) {
@@ -169,7 +190,7 @@ std::string diff_json(const Diff& diff, std::size_t most) {
         for (const std::uint32_t name : rows[i].stack) json.value(diff.names[name].text);
         json.end_array();
       }
-      write_change(json.field("state", name_of(rows[i].state)), rows[i].change).end_object();
+      write_change(json.field("state", name_of(rows[i].state)), rows[i].change, unit).end_object();
     }
     json.end_array();
   };

@@ -20,6 +20,6 @@ std::string diff_json(const Diff& diff, std::size_t most);
 std::string diff_flame_svg(const Diff& diff, const FlameOptions& options);
 
 // "10.0 ms → 15.0 ms, +5.00 ms (+50%)".
-std::string describe_change(const Change& change);
+std::string describe_change(const Change& change, const WeightUnit& unit);
 
 }  // namespace dwell

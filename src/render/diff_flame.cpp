@@ -6,6 +6,7 @@
 
 #include "render/diff.h"
 #include "render/flame_page.h"
+#include "render/weights.h"
 
 namespace dwell {
 namespace {
@@ -72,12 +73,12 @@ FlamePage::Frame frame_of(const Diff& diff, const Node& node) {
       .depth = node.depth,
       .width = node.width,
       .bands = {{colour, size}, {kSame, node.width - size}},
-      .details = {describe_change(change)},
+      .details = {describe_change(change, diff.event.unit)},
   };
   if (change.variance > 0) {
-    frame.details.push_back(fmt::format("{} sampling noise of \u00b1{}",
-                                        change.within_noise() ? "within" : "beyond",
-                                        format_duration(std::llround(change.noise()))));
+    frame.details.push_back(
+        fmt::format("{} sampling noise of \u00b1{}", change.within_noise() ? "within" : "beyond",
+                    format_weight(std::llround(change.noise()), diff.event.unit)));
   }
   return frame;
 }
@@ -87,8 +88,9 @@ FlamePage::Frame frame_of(const Diff& diff, const Node& node) {
 std::string diff_flame_svg(const Diff& diff, const FlameOptions& options) {
   const std::vector<Node> nodes = tree_of(diff);
   const Nanos limit = width_limit(nodes);
-  FlamePage page{.keys = {{kMore, "more time"},
-                          {kLess, "less time"},
+  const bool time = diff.event.unit.kind == WeightUnit::Kind::time;
+  FlamePage page{.keys = {{kMore, time ? "more time" : "more"},
+                          {kLess, time ? "less time" : "less"},
                           {kNoise, "a difference within sampling noise"},
                           {kSame, "unchanged"}},
                  .complete = limit == 0};

@@ -8,6 +8,7 @@
 #include "base/text.h"
 #include "render/numbers.h"
 #include "render/report_text.h"
+#include "render/weights.h"
 
 namespace dwell {
 namespace {
@@ -23,27 +24,46 @@ std::string brief_name(const Profile& profile, NameId name, std::size_t room = k
   return shorten(abbreviate(profile.text(name), room), room);
 }
 
-std::string amount(Nanos ns, Nanos whole) {
-  return fmt::format("{:>7} {:>8}  ", format_share(ns, whole), format_duration(ns));
+std::string amount(const Profile& profile, Nanos ns, Nanos whole) {
+  return fmt::format("{:>7} {:>8}  ", format_share(ns, whole),
+                     format_weight(ns, profile.event().unit));
 }
 
-void write_origin(const Report& report, Page& page) {
+void write_event(const Profile& profile, const Overview& overview, Page& page) {
+  const SampledEvent& event = profile.event();
+  if (event.is_wall() && overview.other_events.empty()) return;
+  page.paragraph(0, fmt::format("Event: {}, {} in all", describe_event(event),
+                                format_weight(overview.states.total(), event.unit)));
+  if (overview.other_events.empty()) return;
+  page.paragraph(0, "Also, with --event: " + with_separators(overview.other_events));
+}
+
+// A file that tells no threads apart is read as one without a name.
+bool knows_threads(const Profile& profile, const Overview& overview) {
+  return overview.threads > 1 || profile.rows().empty() ||
+         profile.thread(profile.rows().front().thread).named;
+}
+
+void write_origin(const Profile& profile, const Report& report, Page& page) {
   const Overview& overview = report.overview;
   const std::string target = overview.text("target");
   page.line({{overview.path, style::kStrong}, {target.empty() ? "" : ": " + target}});
-  std::string text;
+  std::vector<std::string> facts;
   if (const Nanos duration = overview.number("duration_ns")) {
-    text = format_duration(duration) + ", ";
+    facts.push_back(format_duration(duration));
   }
-  text += counted(overview.threads, "thread") + " in " +
-          counted(overview.processes, "process", "processes");
+  if (knows_threads(profile, overview)) {
+    facts.push_back(counted(overview.threads, "thread") + " in " +
+                    counted(overview.processes, "process", "processes"));
+  }
   if (const std::string backend = overview.text("backend"); !backend.empty()) {
-    text += ", " + backend + " backend";
+    facts.push_back(backend + " backend");
     if (const auto frequency = overview.number("frequency")) {
-      text += fmt::format(" at {} Hz", frequency);
+      facts.back() += fmt::format(" at {} Hz", frequency);
     }
   }
-  page.paragraph(0, text);
+  if (!facts.empty()) page.paragraph(0, with_separators(facts));
+  write_event(profile, overview, page);
   if (const std::string reason = overview.text("saved_because"); !reason.empty()) {
     page.paragraph(0, "Saved because " + reason);
   }
@@ -70,7 +90,8 @@ void write_gaps(const Profile& profile, const Report& report, Page& page) {
   if (percent(report.truncated, profile.total()) >= 1) {
     page.paragraph(0,
                    "Cut short: the stacks of " + format_share(report.truncated, profile.total()) +
-                       " of the time, shown under [truncated]",
+                       (profile.event().is_wall() ? " of the time" : " of the weight") +
+                       ", shown under [truncated]",
                    style::kWarning);
   }
   for (const Loss& loss : overview.losses) {
@@ -114,19 +135,20 @@ void write_findings(const Profile& profile, const Report& report, Page& page) {
   }
 }
 
-void write_states(const Report& report, Page& page) {
+void write_states(const Profile& profile, const Report& report, Page& page) {
   const StateTimes& states = report.overview.states;
   page.line();
-  page.line({{"Time by state", style::kHeading},
-             {fmt::format(" ({} over all threads{})", format_duration(states.total()),
-                          report.options.exact_totals ? "" : ", from samples")}});
+  page.line(
+      {{profile.event().is_wall() ? "Time by state" : "By state", style::kHeading},
+       {fmt::format(" ({} over all threads{})", format_weight(states.total(), profile.event().unit),
+                    report.options.exact_totals ? "" : ", from samples")}});
   const auto longest_bar = static_cast<double>(std::min<std::size_t>(40, page.room(kIndent + 11)));
   for (const State state : kStates) {
     if (states[state] == 0) continue;
     std::string bar;
     const long length = std::lround(percent(states[state], states.total()) * longest_bar / 100);
     for (long i = 0; i < length; ++i) bar += "■";
-    page.line({{amount(states[state], states.total())},
+    page.line({{amount(profile, states[state], states.total())},
                {fmt::format("{:<11}{}", name_of(state), bar), style::of(state)}});
   }
 }
@@ -226,7 +248,7 @@ void write_headline(const Profile& profile, const Report& report, const Place& p
   };
   if (place.source != NameId::none) note(profile.text(place.source));
   if (report.overview.threads > 1) note("[" + threads_text(profile, place) + "]");
-  page.line({{amount(place.ns, profile.total())},
+  page.line({{amount(profile, place.ns, profile.total())},
              {function, style::kStrong},
              {callee},
              {notes, style::kFaint}});
@@ -267,7 +289,7 @@ Page idle_line(const Profile& profile, const Report& report, const Page& like) {
     if (!fits) break;
     separator = ", ";
   }
-  page.line({{amount(profile.idle(), profile.total())}, {text}});
+  page.line({{amount(profile, profile.idle(), profile.total())}, {text}});
   return page;
 }
 
@@ -276,10 +298,12 @@ Page idle_line(const Profile& profile, const Report& report, const Page& like) {
 void write_first_screen(const Profile& profile, const Report& report, Page& page) {
   constexpr std::size_t kHeadingLines = 2;
   constexpr std::size_t kFewestLines = 16;
-  write_origin(report, page);
+  write_origin(profile, report, page);
   write_gaps(profile, report, page);
   write_findings(profile, report, page);
-  if (report.overview.states.total() > 0) write_states(report, page);
+  if (profile.has_states() && report.overview.states.total() > 0) {
+    write_states(profile, report, page);
+  }
 
   const Page idle = idle_line(profile, report, page);
   const std::size_t taken = page.lines() + (2 + idle.lines()) * kHeadingLines + idle.lines();
@@ -290,7 +314,8 @@ void write_first_screen(const Profile& profile, const Report& report, Page& page
   // Waits take more lines each, so they get two thirds, and either list what the other leaves.
   const Page waiting =
       within(report.places.waiting, within(report.places.running, lines * 2 / 3).lines());
-  write_section("Running", within(report.places.running, waiting.lines()), page);
+  write_section(profile.has_states() ? "Running" : "Heaviest",
+                within(report.places.running, waiting.lines()), page);
   write_section("Waiting", waiting, page);
   write_section("Waiting for work (--idle unfolds it)", idle, page);
 }

@@ -47,7 +47,8 @@ void write_folded(const Profile& profile, const std::function<void(std::string_v
   for (const Profile::Row& row : profile.rows()) {
     std::vector<std::uint32_t>& ranks = lines.emplace_back(Line{.ns = row.ns}).ranks;
     ranks.reserve(row.stack.size() + 1);
-    ranks.push_back(spellings.rank_of[raw(profile.thread(row.thread).name)]);
+    const Profile::Thread& thread = profile.thread(row.thread);
+    if (thread.named) ranks.push_back(spellings.rank_of[raw(thread.name)]);
     for (const FrameId id : row.stack) {
       ranks.push_back(spellings.rank_of[raw(profile.frame(id).name)]);
     }

@@ -1,4 +1,4 @@
-// Folded stacks, the text that flame graph tools share: "thread;root;…;leaf NANOSECONDS".
+// Folded stacks, the text that flame graph tools share: "thread;root;…;leaf WEIGHT".
 #pragma once
 
 #include <functional>

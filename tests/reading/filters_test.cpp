@@ -170,7 +170,7 @@ TEST_F(Folded, NamesCannotBreakTheFormat) {
   builder.thread(1, "a;b\nc").thread(2, "").sample(1, 0, 5, "X;f(int) 12").sample(2, 0, 7, "g");
   builder.batch().locations[0].frames[0].name = "Lfoo;bar\r\n\x1b";
   given(builder);
-  EXPECT_EQ(folded(), "[unnamed];g 7\na:b\\x0ac;Lfoo:bar\\x0d\\x0a\\x1b;f(int) 12 5\n");
+  EXPECT_EQ(folded(), "a:b\\x0ac;Lfoo:bar\\x0d\\x0a\\x1b;f(int) 12 5\ng 7\n");
 }
 
 TEST_F(Folded, MergesThreadsOfOneNameAndPlacesInOneFunction) {

@@ -13,6 +13,7 @@
 #include "store/database.h"
 #include "store/file_checks.h"
 #include "store/on_demand.h"
+#include "store/parquet.h"
 #include "store/schema.h"
 
 namespace dwell {
@@ -222,6 +223,13 @@ void Recording::define_on_demand(std::string_view sql) const { impl_->on_demand.
 
 void Recording::define_all() const {
   impl_->blaming_the_file([&] { impl_->on_demand.create_all(impl_->database); });
+}
+
+void Recording::write_parquet(const std::string& sql, const std::string& to_path) const {
+  impl_->blaming_the_file([&] {
+    impl_->on_demand.create_named_in(sql, impl_->database);
+    copy_to_parquet(impl_->database, sql, to_path);
+  });
 }
 
 void Recording::interrupt() const { impl_->database.interrupt(); }

@@ -39,6 +39,9 @@ class Recording {
   // Runs each statement in turn, and passes on the answers of those that have rows to give.
   void stream(const std::string& sql, ResultSink& sink) const;
 
+  // Streams the answer to one SELECT into a file as Parquet. The query reaches no file itself.
+  void write_parquet(const std::string& sql, const std::string& to_path) const;
+
   // The views and macros of `sql`, which must outlive this object, are each created when a query
   // first names them: binding all of them would take longer than most answers do.
   void define_on_demand(std::string_view sql) const;

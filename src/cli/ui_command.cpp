@@ -7,6 +7,7 @@
 #include "cli/browser.h"
 #include "cli/reading.h"
 #include "cli/standard_output.h"
+#include "importer/importer.h"
 #include "os/stop_signals.h"
 #include "web/ui_server.h"
 
@@ -32,9 +33,9 @@ void announce(const UiServer& server, bool open) {
 
 int run(const Arguments& arguments) {
   const HostAndPort address = parse_listen_address(arguments.text("--listen").value_or("0"));
-  Recording file(arguments.text("FILE").value_or("recording.dwell"));
+  Recording file = open_recording(arguments.text("FILE").value_or("recording.dwell"));
   std::optional<Recording> baseline;
-  if (const auto path = arguments.text("--baseline")) baseline.emplace(*path);
+  if (const auto path = arguments.text("--baseline")) baseline.emplace(open_recording(*path));
 
   catch_stop_signals();
   const UiServer server(address, std::move(file), std::move(baseline));

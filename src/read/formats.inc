@@ -1,1 +1,4 @@
 // One line for each format: DWELL_FORMAT(NAME). `Format NAME_format()` is in the subfolder NAME.
+DWELL_FORMAT(bpftrace)
+DWELL_FORMAT(bcc)
+DWELL_FORMAT(folded)

@@ -7,6 +7,7 @@ foreach(library libbpf libelf libdw libdebuginfod libedit liblzma libseccomp lib
                 libzstd zlib RapidJSON)
   pkg_check_modules(${library} REQUIRED IMPORTED_TARGET ${library})
 endforeach()
+pkg_check_modules(babeltrace2 REQUIRED babeltrace2)  # Only its headers: it is loaded on first use.
 find_library(IBERTY_LIBRARY iberty REQUIRED)
 
 include(${CMAKE_CURRENT_LIST_DIR}/DuckDB.cmake)

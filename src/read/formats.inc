@@ -2,3 +2,4 @@
 DWELL_FORMAT(bpftrace)
 DWELL_FORMAT(bcc)
 DWELL_FORMAT(folded)
+DWELL_FORMAT(ctf)

@@ -1,0 +1,67 @@
+// The fields of one event, as they come off the wire.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "read/ctf/wire.h"
+#include "read/kernel/fields.h"
+
+namespace dwell::ctf {
+
+using FieldIndex = std::optional<std::size_t>;
+
+// What is worked out once for each class of events.
+struct Layout {
+  struct Field {
+    Scope scope = Scope::payload;
+    std::string name;
+    std::string json_key;  // Quoted, with its colon. Empty if it is left out of the JSON.
+  };
+
+  // From the rest of an event_class record.
+  explicit Layout(ByteCursor& record);
+
+  FieldIndex find(Scope scope, std::string_view field) const;
+
+  std::string subsystem;
+  std::string name;
+  std::string full_name;
+  std::uint32_t bytes = 0;
+  std::vector<Field> fields;
+  std::vector<std::size_t> arguments;  // Those of a named system call.
+  bool is_perf_sample = false;         // Not of a tracepoint.
+  // Where perf, or a context that was added to LTTng's channel, tells of the task and its stack.
+  FieldIndex tid, pid, virtual_tid, virtual_pid, comm, cpu, period, ip;
+  FieldIndex perf_chain, kernel_chain, user_chain;
+};
+
+class EventFields final : public HitFields {
+ public:
+  // From the rest of an event record, which must outlive their use.
+  void read(const Layout& layout, ByteCursor& record);
+
+  std::optional<std::int64_t> number_at(FieldIndex index) const;
+  std::optional<std::string_view> text_at(FieldIndex index) const;
+  void append_list(FieldIndex index, std::vector<std::uint64_t>& out) const;
+
+  std::optional<std::int64_t> number(std::string_view name) const override;
+  std::optional<std::string_view> text(std::string_view name) const override;
+  std::size_t arguments(std::span<std::uint64_t, 6> out) const override;
+  void append_json(std::string& out) const override;
+
+ private:
+  struct Value {
+    Shape shape = Shape::unsigned_number;
+    std::uint64_t number = 0;
+    std::string_view bytes;
+  };
+
+  const Layout* layout_ = nullptr;
+  std::vector<Value> values_;
+};
+
+}  // namespace dwell::ctf

@@ -25,6 +25,8 @@ constexpr int kLargestWindowLog = 31;
 constexpr std::size_t kLargestStep = std::size_t{1} << 30;
 
 bool starts_gzip(std::string_view bytes) { return bytes.starts_with(kGzipMagic); }
+// As atrace writes it. The other levels of compression start like some text.
+bool starts_zlib(std::string_view bytes) { return bytes.starts_with("\x78\x9c"); }
 bool starts_xz(std::string_view bytes) { return bytes.starts_with(kXzMagic); }
 
 // pzstd begins with a skippable frame, whose magic number has four free bits.
@@ -97,10 +99,10 @@ class Decompressor : public ByteSource {
 
 class GzipDecoder final : public Decompressor {
  public:
-  GzipDecoder(ByteStream& stream, Damage& damage)
-      : Decompressor(stream, damage, "gzip", starts_gzip) {
-    constexpr int kWithGzipHeader = 16;
-    if (inflateInit2(&state_, MAX_WBITS + kWithGzipHeader) != Z_OK) throw std::bad_alloc();
+  GzipDecoder(ByteStream& stream, Damage& damage, std::string_view name, Starts starts)
+      : Decompressor(stream, damage, name, starts) {
+    constexpr int kWithEitherHeader = 32;
+    if (inflateInit2(&state_, MAX_WBITS + kWithEitherHeader) != Z_OK) throw std::bad_alloc();
   }
   ~GzipDecoder() override { inflateEnd(&state_); }
 
@@ -190,7 +192,7 @@ class Utf16Decoder final : public ByteSource {
         if (!damage_) damage_ = "the UTF-16 text is cut short";
         break;
       }
-      size += encode(take_character(in), out + size);
+      size += encode_utf8(take_character(in), out + size);
     }
     return size;
   }
@@ -210,15 +212,6 @@ class Utf16Decoder final : public ByteSource {
     return 0x10000 + ((first & 0x3ff) << 10 | (unit_at(in, 2) & 0x3ff));
   }
 
-  static std::size_t encode(char32_t code, char* out) {
-    const std::size_t size = code < 0x80 ? 1 : code < 0x800 ? 2 : code < 0x10000 ? 3 : 4;
-    for (std::size_t i = size - 1; i > 0; --i, code >>= 6) {
-      out[i] = static_cast<char>(0x80 | (code & 0x3f));
-    }
-    out[0] = static_cast<char>(size == 1 ? code : 0xf00 >> size | code);
-    return size;
-  }
-
   ByteStream& stream_;
   Damage& damage_;
   std::size_t high_;  // Which of a unit's bytes is the high one.
@@ -226,9 +219,19 @@ class Utf16Decoder final : public ByteSource {
 
 }  // namespace
 
+std::size_t encode_utf8(char32_t code, char* out) {
+  const std::size_t size = code < 0x80 ? 1 : code < 0x800 ? 2 : code < 0x10000 ? 3 : 4;
+  for (std::size_t i = size - 1; i > 0; --i, code >>= 6) {
+    out[i] = static_cast<char>(0x80 | (code & 0x3f));
+  }
+  out[0] = static_cast<char>(size == 1 ? code : 0xf00 >> size | code);
+  return size;
+}
+
 std::unique_ptr<ByteSource> decoder_for(ByteStream& stream, Damage& damage) {
   const std::string_view head = stream.peek(kXzMagic.size());
-  if (starts_gzip(head)) return std::make_unique<GzipDecoder>(stream, damage);
+  if (starts_gzip(head)) return std::make_unique<GzipDecoder>(stream, damage, "gzip", starts_gzip);
+  if (starts_zlib(head)) return std::make_unique<GzipDecoder>(stream, damage, "zlib", starts_zlib);
   if (starts_zstd(head)) return std::make_unique<ZstdDecoder>(stream, damage);
   if (starts_xz(head)) return std::make_unique<XzDecoder>(stream, damage);
   if (head.starts_with("\xff\xfe")) return std::make_unique<Utf16Decoder>(stream, damage, false);

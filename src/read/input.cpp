@@ -62,7 +62,7 @@ struct Input::Impl {
 
   void add_decoders() {
     while (streams.size() <= kMostDecoders) {
-      std::unique_ptr<ByteSource> decoder = decoder_for(stream(), damage);
+      std::unique_ptr<ByteSource> decoder = decoder_for(stream(), whole->damage);
       if (!decoder) break;
       streams.emplace_back(std::move(decoder));
     }
@@ -99,6 +99,7 @@ struct Input::Impl {
     return head.size() < kMostHeld ? head : spill();
   }
 
+  Impl* whole = this;  // The input that this is a part of.
   std::string name;
   Fd file;
   bool folder = false;
@@ -150,6 +151,15 @@ Input Input::of_bytes(std::string_view bytes, std::string name) {
   return Input(std::move(impl));
 }
 
+Input Input::within(Input& outer, std::unique_ptr<ByteSource> source) {
+  auto impl = std::make_unique<Impl>();
+  impl->whole = outer.impl_->whole;
+  impl->name = outer.name();
+  impl->streams.emplace_back(std::move(source));
+  impl->add_decoders();
+  return Input(std::move(impl));
+}
+
 Input::Input(std::unique_ptr<Impl> impl) : impl_(std::move(impl)) {}
 Input::Input(Input&& other) noexcept = default;
 Input::~Input() = default;
@@ -157,7 +167,7 @@ Input::~Input() = default;
 const std::string& Input::name() const { return impl_->name; }
 bool Input::is_folder() const { return impl_->folder; }
 std::uint64_t Input::position() const { return impl_->position; }
-const std::optional<std::string>& Input::damage() const { return impl_->damage; }
+const std::optional<std::string>& Input::damage() const { return impl_->whole->damage; }
 
 std::string_view Input::peek(std::size_t size) { return impl_->stream().peek(size); }
 
@@ -183,8 +193,9 @@ std::optional<double> Input::progress() const {
     return done >= all ? 1 : static_cast<double>(done) / static_cast<double>(all);
   };
   if (const auto all = impl_->rest_size) return share(*all - impl_->stream().buffered(), *all);
-  if (!impl_->size) return std::nullopt;
-  return share(impl_->bytes_read - impl_->streams.front().buffered(), *impl_->size);
+  const Impl& whole = *impl_->whole;
+  if (!whole.size) return std::nullopt;
+  return share(whole.bytes_read - whole.streams.front().buffered(), *whole.size);
 }
 
 }  // namespace dwell

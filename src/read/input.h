@@ -10,12 +10,16 @@
 
 namespace dwell {
 
+class ByteSource;
+
 class Input {
  public:
   // "-" is standard input. A folder opens too, and has no bytes. Throws Error.
   static Input open(const std::string& path);
   // `bytes` must outlive it.
   static Input of_bytes(std::string_view bytes, std::string name);
+  // A part of `outer`, which `source` takes from it. They share their progress and damage.
+  static Input within(Input& outer, std::unique_ptr<ByteSource> source);
   Input(Input&& other) noexcept;
   ~Input();
 

@@ -1,0 +1,68 @@
+// Gathers the frame lines of one record. Nearly all of a big file is lines that it has had before,
+// so each distinct line is parsed once.
+#pragma once
+
+#include <deque>
+#include <span>
+#include <string>
+#include <string_view>
+#include <unordered_map>
+#include <vector>
+
+#include "read/import.h"
+
+namespace dwell::perf_script {
+
+class PrintedStack {
+ public:
+  explicit PrintedStack(FrameTable& table) : table_(table) {}
+
+  // Adds the caller of the frames so far. Returns false if the line is no frame.
+  bool add(std::string_view line) { return add_known(line) || add_new(line); }
+  // The same, for a line that has been added before.
+  bool add_known(std::string_view line) {
+    // A function is mostly called from where it was last time, which saves even the hash.
+    Line* guess = lines_.empty() ? nullptr : lines_.back()->caller;
+    if (guess == nullptr || guess->text != line) return look_up(line);
+    push(guess);
+    return true;
+  }
+  // The line that the field `srcline` puts below a frame. Returns false if it is not one.
+  bool add_source_line(std::string_view line);
+
+  bool empty() const { return lines_.empty(); }
+
+  // Valid until clear().
+  RawStack stack();
+  void clear();
+
+ private:
+  struct Line {
+    std::string text;
+    Line* caller = nullptr;
+    const NamedFrame* frame = nullptr;
+    std::vector<const NamedFrame*> outer_frames;  // Of a JIT's chain of inlined methods.
+    std::uint64_t address = 0;
+    bool lacks_module = false;
+    bool has_source = false;
+  };
+
+  // The kernel's default limit is 127.
+  static constexpr std::size_t kDeepestStack = 65'536;
+
+  void push(Line* line) {
+    if (lines_.size() < kDeepestStack) lines_.push_back(line);
+  }
+  bool look_up(std::string_view line);
+  bool add_new(std::string_view text);
+  void lend_modules();
+
+  FrameTable& table_;
+  std::deque<Line> known_;
+  std::unordered_map<std::string_view, Line*> by_text_;
+  std::size_t known_bytes_ = 0;
+  std::vector<Line*> lines_;
+  std::vector<const NamedFrame*> frames_;
+};
+
+}  // namespace dwell::perf_script

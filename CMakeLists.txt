@@ -6,6 +6,14 @@ option(DWELL_TESTS "Build the tests" ON)
 include(cmake/Toolchain.cmake)
 include(cmake/Dependencies.cmake)
 include(cmake/Targets.cmake)
+
+if(CMAKE_BUILD_TYPE STREQUAL "Fuzz")
+  foreach(folder src/base src/model src/perf_abi src/read tests/fuzz)
+    add_subdirectory(${folder})
+  endforeach()
+  return()
+endif()
+
 include(cmake/Browser.cmake)
 
 dwell_add_folders(src)

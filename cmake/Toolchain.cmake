@@ -21,6 +21,12 @@ endif()
 set(DWELL_SANITIZERS "")
 if(CMAKE_BUILD_TYPE STREQUAL "Sanitize")
   set(DWELL_SANITIZERS -fsanitize=address,undefined -fno-sanitize-recover=all -g1)
+elseif(CMAKE_BUILD_TYPE STREQUAL "Fuzz")
+  set(CMAKE_CXX_FLAGS_FUZZ "-O1 -D_GLIBCXX_ASSERTIONS")
+  set(DWELL_SANITIZERS -fsanitize=address,undefined,fuzzer-no-link -fno-sanitize-recover=all -g1
+                       -fsanitize-ignorelist=${PROJECT_SOURCE_DIR}/tests/fuzz/ignored.txt)
+  # The warnings are kept clean for GCC.
+  set(DWELL_WARNINGS -w)
 endif()
 
 find_program(CCACHE ccache)

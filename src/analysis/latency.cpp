@@ -39,14 +39,16 @@ std::string rows_of(const Recording& recording, const LatencyOptions& options) {
       need_wakers(recording, "latency --of runqueue");
       return is_trace(recording) ? "queue_stays" : "sampled_queue_stays";
     case LatencyKind::syscalls:
-      need_trace(recording, "latency --of syscalls", "the entries and exits of system calls");
+      need_trace(recording, "latency --of syscalls", "the entries and exits of system calls",
+                 TraceEvents::syscalls);
       return "(SELECT ts, dur, thread_id, name FROM syscall_rows JOIN syscall_names USING "
              "(name_id))";
     case LatencyKind::irqs:
-      need_trace(recording, "latency --of irqs", "the entries and exits of interrupt handlers");
+      need_trace(recording, "latency --of irqs", "the entries and exits of interrupt handlers",
+                 TraceEvents::interrupts);
       return "irqs";
     case LatencyKind::block:
-      need_trace(recording, "latency --of block", "block requests");
+      need_trace(recording, "latency --of block", "block requests", TraceEvents::block);
       return "(SELECT ts, dur, thread_id, device || ' ' || op AS name FROM block_rows)";
     case LatencyKind::query: break;
   }

@@ -1,6 +1,7 @@
 // What a recording must hold for an analysis, and the one error for when it does not.
 #pragma once
 
+#include <cstdint>
 #include <string>
 #include <string_view>
 
@@ -8,15 +9,20 @@
 
 namespace dwell {
 
+// A trace that dwell records has all of these. An imported one has those that its maker chose.
+enum class TraceEvents : std::uint8_t { switches, syscalls, futexes, interrupts, block };
+
+bool is_imported(const Recording& recording);
 bool is_trace(const Recording& recording);
-// Only the bpf backend sees wake-ups, and so wakers and run-queue time.
+// Of the backends, only bpf sees wake-ups, and so wakers and run-queue time.
 bool has_wakers(const Recording& recording);
 // Whether there is a hit of SUBSYSTEM:EVENT.
 bool has_tracepoint(const Recording& recording, std::string_view tracepoint);
 
 // These throw Error unless the predicate holds. `who` is what was asked for, such as "idle" or
 // "locks --tree", and `events` what it reads, such as "context switches".
-void need_trace(const Recording& recording, std::string_view who, std::string_view events);
+void need_trace(const Recording& recording, std::string_view who, std::string_view events,
+                TraceEvents needed = TraceEvents::switches);
 void need_wakers(const Recording& recording, std::string_view who);
 void need_tracepoint(const Recording& recording, std::string_view who, std::string_view tracepoint);
 

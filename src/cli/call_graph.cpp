@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "base/messages.h"
+#include "cli/import_options.h"
 #include "render/weights.h"
 
 namespace dwell {
@@ -28,6 +29,7 @@ std::vector<Option> reading_options(const std::vector<Option>& own,
     }
   }
   for (const Option& filter : filter_options()) options.push_back(filter);
+  for (const Option& place : import_options()) options.push_back(place);
   return options;
 }
 

@@ -7,6 +7,7 @@
 #include "base/error.h"
 #include "base/messages.h"
 #include "cli/call_graph.h"
+#include "cli/import_options.h"
 #include "cli/output_file.h"
 #include "cli/reading.h"
 #include "cli/standard_output.h"
@@ -16,6 +17,10 @@ namespace dwell {
 namespace {
 
 Reading open_side(Arguments arguments, const std::string& side) {
+  if (arguments.text("BEFORE") == "-" && arguments.text("AFTER") == "-") {
+    throw UsageError("only one of the two can come from standard input",
+                     "dwell diff <(ONE) <(OTHER)");
+  }
   arguments.values["FILE"] = arguments.all(side);
   return open_reading(arguments);
 }
@@ -23,11 +28,11 @@ Reading open_side(Arguments arguments, const std::string& side) {
 void warn_if_unlike(const Reading& before, const Reading& after) {
   const Recording& first = before.recording;
   const Recording& second = after.recording;
-  if (has_wakers(first) != has_wakers(second)) {
+  if (!is_imported(first) && !is_imported(second) && has_wakers(first) != has_wakers(second)) {
     warn("only one of the two was recorded by the bpf backend, so states and kernel frames differ",
          "record both in the same way, or add --no-kernel");
   }
-  if (first.meta("min_wait_ns") != second.meta("min_wait_ns")) {
+  if (first.meta("min_wait_ns").value_or("0") != second.meta("min_wait_ns").value_or("0")) {
     warn("the two were recorded with different --min-wait, so one lacks some stacks of the other",
          "--min-wait with the larger of the two");
   }
@@ -96,6 +101,7 @@ Command diff_command() {
       {"--idle", "", "Do not leave out the waits for work."},
       {"--format", "FORMAT", "Print text (the default) or json.", {"text", "json"}}};
   for (const Option& filter : filter_options()) options.push_back(filter);
+  for (const Option& place : import_options()) options.push_back(place);
   return {
       .name = "diff",
       .summary = "Compare two recordings",

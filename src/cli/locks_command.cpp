@@ -25,7 +25,8 @@ int run(const Arguments& arguments) {
   const std::size_t most = most_rows(arguments, as_tree ? kEdgesOnAScreen : kLocksOnAScreen);
   const Reading reading = open_reading(arguments);
   const Recording& recording = reading.recording;
-  if (as_tree) need_trace(recording, "locks --tree", "every futex call and wake-up");
+  if (as_tree)
+    need_trace(recording, "locks --tree", "every futex call and wake-up", TraceEvents::futexes);
   const std::string chosen = choose_locks(recording, arguments.text("--lock"));
 
   std::string text;

@@ -31,6 +31,10 @@ std::string take_query(Arguments& arguments) {
     arguments.values.erase("FILE");
   }
   if (query == "-") {
+    if (arguments.text("FILE") == "-") {
+      throw UsageError("the file and the query cannot both come from standard input",
+                       "dwell plot - QUERY -o plot.svg");
+    }
     const std::optional<std::string> script = read_all(STDIN_FILENO);
     if (!script) throw Error("cannot read a query from standard input: " + errno_text(errno));
     query = plain_text(*script);

@@ -4,6 +4,7 @@
 
 #include <utility>
 
+#include "analysis/needs.h"
 #include "base/error.h"
 #include "base/messages.h"
 #include "base/shell.h"
@@ -71,7 +72,9 @@ std::string filters_as_typed(const Arguments& arguments) {
 
 }  // namespace
 
-Option file_argument() { return {"FILE", "", "The recording. Default: recording.dwell."}; }
+Option file_argument() {
+  return {"FILE", "", "The recording, or whatever `dwell import` reads. Default: recording.dwell."};
+}
 
 std::vector<Option> filter_options() {
   return {
@@ -111,7 +114,9 @@ void explain_emptiness(const Reading& reading) {
   const Recording& recording = reading.recording;
   const Selection& selection = reading.selection;
   if (recording.query("FROM all_samples LIMIT 1").rows() == 0) {
-    warn(recording.path() + " holds no stacks", "record for longer, or at a higher rate with -F");
+    warn(recording.path() + " holds no stacks",
+         is_imported(recording) ? "dwell sql FILE 'SELECT name, count(*) FROM events GROUP BY name'"
+                                : "record for longer, or at a higher rate with -F");
     return;
   }
   if (reading.filters.empty()) {

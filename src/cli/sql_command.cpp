@@ -7,6 +7,7 @@
 #include "base/fd.h"
 #include "base/text.h"
 #include "cli/command.h"
+#include "cli/import_options.h"
 #include "cli/reading.h"
 #include "cli/sql_output.h"
 #include "cli/sql_prompt.h"
@@ -42,6 +43,10 @@ void run_script(SqlShell& shell, std::string_view script) {
 
 int run(const Arguments& given) {
   const Arguments arguments = with_query_found(given);
+  if (arguments.text("FILE") == "-" && arguments.text("QUERY").value_or("-") == "-") {
+    throw UsageError("the file and the query cannot both come from standard input",
+                     "dwell sql - QUERY");
+  }
   const Reading reading = open_reading(arguments);
   select_trace_rows(reading.recording, reading.selection);
   reading.recording.define_all();  // For SHOW TABLES, and DuckDB's hints at a mistyped name.
@@ -67,6 +72,7 @@ Command sql_command() {
       {"QUERY", "", "One or more statements in DuckDB's SQL."},
       {"--format", "FORMAT", "Print a table (the default), csv, tsv or json.", sql_formats()}};
   for (const Option& filter : filter_options()) options.push_back(filter);
+  for (const Option& place : import_options()) options.push_back(place);
   return {
       .name = "sql",
       .summary = "Query a recording with SQL",

@@ -37,6 +37,18 @@ struct Line {
   Nanos ns = 0;
 };
 
+// Fractions are stored in a smaller unit, and get their decimal point back.
+std::string weight_text(std::int64_t weight, const WeightUnit& unit) {
+  const std::size_t places = unit.name == "thousandths" ? 3 : unit.name == "millionths" ? 6 : 0;
+  std::string text = std::to_string(weight);
+  if (places == 0 || weight < 0) return text;
+  if (text.size() <= places) text.insert(0, places + 1 - text.size(), '0');
+  text.insert(text.size() - places, ".");
+  text.erase(text.find_last_not_of('0') + 1);
+  if (text.ends_with('.')) text.pop_back();
+  return text;
+}
+
 }  // namespace
 
 void write_folded(const Profile& profile, const std::function<void(std::string_view)>& write) {
@@ -64,7 +76,7 @@ void write_folded(const Profile& profile, const std::function<void(std::string_v
     }
     for (const std::uint32_t rank : lines[i].ranks) piece.append(spellings.by_rank[rank]) += ';';
     piece.back() = ' ';
-    piece.append(std::to_string(lines[i].ns)) += '\n';
+    piece.append(weight_text(lines[i].ns, profile.event().unit)) += '\n';
     if (piece.size() >= kPieceSize) {
       write(piece);
       piece.clear();

@@ -128,6 +128,13 @@ struct Recording::Impl {
     }
   }
 
+  // The first recordings had no such column.
+  bool lacks_labels(const std::string& table) const {
+    if (table != "sample_rows") return false;
+    const Result none = database.query("FROM recording.main.sample_rows LIMIT 0");
+    return none.column_name(none.columns() - 1) == "path_id";
+  }
+
   void open() const {
     attach();
     const auto tables = base_tables();
@@ -139,7 +146,8 @@ struct Recording::Impl {
       if (!tables.contains(table.name)) {
         throw damaged(fmt::format("it has no table {}", table.name));
       }
-      script += fmt::format("CREATE VIEW {0} AS FROM recording.main.{0};", table.name);
+      script += fmt::format("CREATE VIEW {0} AS SELECT *{1} FROM recording.main.{0};", table.name,
+                            lacks_labels(table.name) ? ", NULL::JSON AS labels" : "");
       // A cut file would fail only once a query came to the missing part.
       if (is_short()) script += fmt::format("SELECT max(hash(t)) FROM {} t;", table.name);
     }

@@ -42,5 +42,7 @@ FROM times JOIN threads USING (thread_id) LEFT JOIN idle USING (thread_id);
 CREATE VIEW finding_scale AS
 SELECT max(life_ns) AS wall_ns,                         -- The longest selected time of any thread.
        greatest(wall_ns // 10, 50000000) AS least_ns,   -- A smaller loss is no finding.
-       NOT EXISTS (FROM meta WHERE key = 'backend' AND value IN ('perf', 'proc')) AS has_wakers  -- Whether its backend sees wake-ups.
+       if(EXISTS (FROM meta WHERE key = 'source_format'),
+          EXISTS (FROM wait_rows WHERE waker_kind IS NOT NULL),
+          NOT EXISTS (FROM meta WHERE key = 'backend' AND value IN ('perf', 'proc'))) AS has_wakers  -- Whether its source sees wake-ups.
 FROM finding_threads;

@@ -30,10 +30,6 @@ class Cost:
 
 
 def frame(function: int, offset: int) -> str:
-    """One function in four is the kernel's."""
-    if function % 4 == 0:
-        return (f"\t{0xffffffff81000000 + function * 256 + offset:16x} "
-                f"kernel_function_{function}+{offset:#x} ([kernel.kallsyms])\n")
     return (f"\t{0x400000 + function * 256 + offset:16x} service::Part{function % 97}::"
             f"method_{function}+{offset:#x} (/usr/lib/libservice{function % 7}.so)\n")
 

@@ -197,6 +197,9 @@ TEST(Ftrace, ACutFileGivesWhatItHoldsAndSaysSo) {
   const Imported file = Imported::of_bytes(whole.substr(0, whole.find("next_pid=10") + 10));
   EXPECT_EQ(file.number("SELECT count(*) FROM events"), 5);
   EXPECT_EQ(file.losses(), "records that may be cut short, first at line 14: 1");
+  const std::string page = fixture_bytes("ftrace-systrace.html");
+  EXPECT_THAT(Imported::of_bytes(page.substr(0, page.find("handled\n") + 8)).losses(),
+              HasSubstr("cut short"));
   const std::string packed = fixture_bytes("ftrace-atrace-compressed.bin");
   EXPECT_THAT(Imported::of_bytes(packed.substr(0, packed.size() - 40)).losses(),
               HasSubstr("the zlib data is cut short"));

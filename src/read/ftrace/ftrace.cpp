@@ -47,6 +47,9 @@ class TraceReader {
         has_begun_ = false;
       }
     }
+    if (page_ && page_->is_within_data() && !lines_.unterminated()) {
+      count_cut(import_.problems(), lines_.number());
+    }
     window_.flush();
     clues_.report(import_.sink());
     return timeline_.finish();
@@ -78,8 +81,9 @@ class TraceReader {
 
   void read_comment(std::string_view line) {
     if (line == "# tracer: function_graph") {
-      throw Error("cannot read " + name_ + ": the tracer function_graph prints no events' threads",
-                  "record with the tracer `nop` or `function`, or use trace-cmd record and report");
+      throw Error(
+          "cannot read " + name_ + ": the kernel's text for function_graph has no times or threads",
+          "record with the tracer `nop` or `function`, or use trace-cmd record and report");
     }
     if (!take(line, "# entries-in-buffer/entries-written: ")) return;
     const auto kept = take_number<std::uint64_t>(line);

@@ -3,6 +3,8 @@
 #include <algorithm>
 
 #include "base/error.h"
+#include "read/ftrace/entry.h"
+#include "read/lines.h"
 #include "read/printed/scan.h"
 
 namespace dwell::ftrace {
@@ -123,14 +125,20 @@ class JsonPart final : public ByteSource {
 
 Wrapper wrapper_of(std::string_view head) {
   if (start_of_compressed(head) != 0) return Wrapper::compressed;
-  take(head, "\xef\xbb\xbf");
-  const std::string_view text = trim(head);
-  if (text.starts_with('{') && (contains(text, kJsonKey) || contains(text, R"("traceEvents")"))) {
-    return Wrapper::json;
+  const std::string_view greeting = head.substr(0, kLongestGreeting);
+  for (const std::string& line : whole_lines(greeting, true)) {
+    const std::string_view text = stripped(line);
+    // A thread's name may start like a wrapper, and a marker may quote one.
+    if (!text.starts_with("{\"") && parse_entry(line)) break;
+    if (text.starts_with('{') && (contains(head, kJsonKey) || contains(head, R"("traceEvents")"))) {
+      return Wrapper::json;
+    }
+    if (text.starts_with('<') && (contains(head, "<title>Android System Trace") ||
+                                  contains(head, kDataScript) || contains(head, kDataString))) {
+      return Wrapper::html;
+    }
   }
-  const bool is_systrace = contains(text, "<title>Android System Trace") ||
-                           contains(text, kDataScript) || contains(text, kDataString);
-  return text.starts_with('<') && is_systrace ? Wrapper::html : Wrapper::none;
+  return Wrapper::none;
 }
 
 std::unique_ptr<ByteSource> compressed_part(Input& input) {

@@ -25,6 +25,7 @@ class PageFilter {
  public:
   // Unset for a line outside the data.
   std::optional<std::string_view> data_in(std::string_view line);
+  bool is_within_data() const { return place_ != Place::outside; }
 
  private:
   enum class Place : std::uint8_t { outside, script, string };

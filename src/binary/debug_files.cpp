@@ -29,11 +29,6 @@ std::optional<DebugLink> debug_link_of(const ElfFile* binary) {
   return DebugLink{name_of(name), checksum};
 }
 
-// The id may come from a stranger's recording, and becomes part of a path.
-bool is_build_id(std::string_view id) {
-  return id.size() > 2 && id.find_first_not_of("0123456789abcdef") == std::string_view::npos;
-}
-
 std::vector<FilePlace> build_id_places(const ModuleOrigin& origin, const std::string& id,
                                        const DebugSearch& search) {
   std::vector<FilePlace> places;

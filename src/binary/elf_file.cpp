@@ -200,6 +200,7 @@ const std::string& ElfFile::name() const { return impl_->name; }
 const std::string& ElfFile::build_id() const { return impl_->build_id; }
 FileAddress ElfFile::entry() const { return FileAddress{impl_->header.e_entry}; }
 Elf* ElfFile::handle() const { return impl_->elf.get(); }
+const Fd& ElfFile::descriptor() const { return impl_->fd; }
 
 bool ElfFile::is_x86_64() const {
   return impl_->header.e_machine == EM_X86_64 && impl_->header.e_ident[EI_CLASS] == ELFCLASS64;

@@ -59,6 +59,7 @@ class ElfFile {
   void report_damage() const;
 
   Elf* handle() const;
+  const Fd& descriptor() const;
 
  private:
   struct Impl;

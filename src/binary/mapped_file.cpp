@@ -17,8 +17,6 @@ namespace dwell {
 namespace {
 
 constexpr std::string_view kDeletedMark = " (deleted)";
-// An overlay may put the layer's number into the top bits of an inode number.
-constexpr std::uint64_t kLayerInodeMask = (std::uint64_t{1} << 54) - 1;
 
 bool same_file(const MapsLine& left, const MapsLine& right) {
   return left.inode == right.inode && left.device == right.device;

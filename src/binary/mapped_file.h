@@ -12,6 +12,9 @@
 
 namespace dwell {
 
+// An overlay may put the layer's number into the top bits of an inode number.
+inline constexpr std::uint64_t kLayerInodeMask = (std::uint64_t{1} << 54) - 1;
+
 // The path less the " (deleted)" that the kernel adds.
 std::string_view without_deleted_mark(std::string_view path);
 

@@ -103,6 +103,10 @@ std::vector<FilePlace> places_with_build_id(const DebugSearch& search, std::stri
   return look_up(search, &FolderIndex::by_build_id, build_id);
 }
 
+bool is_build_id(std::string_view id) {
+  return id.size() > 2 && id.find_first_not_of("0123456789abcdef") == std::string_view::npos;
+}
+
 std::string module_path(const ModuleOrigin& origin) {
   return std::string(without_deleted_mark(origin.path));
 }

@@ -30,6 +30,9 @@ void add_in_both_roots(std::vector<FilePlace>& places, const ModuleOrigin& origi
 std::vector<FilePlace> places_named(const DebugSearch& search, std::string_view name);
 std::vector<FilePlace> places_with_build_id(const DebugSearch& search, std::string_view build_id);
 
+// The id may come from a stranger's recording, and becomes part of a path.
+bool is_build_id(std::string_view id);
+
 // The module's path, without the kernel's " (deleted)".
 std::string module_path(const ModuleOrigin& origin);
 std::string folder_of(std::string_view path);

@@ -44,6 +44,18 @@ struct UnwoundStack {
   std::uint64_t hash() const;
 };
 
+// Some code of an imported file's kernel: its image, a module, or a function that it generated.
+struct KernelPart {
+  std::uint64_t start = 0;
+  std::uint64_t size = 0;
+  std::string path;
+  std::string build_id;
+  // The rest is for the image.
+  std::uint64_t anchor = 0;  // The address of the symbol whose name ends the path.
+  std::string release;
+  bool from_this_machine = false;
+};
+
 enum class StackIndex : std::uint32_t {};  // Into Chunk::stacks.
 
 // The rows lack what depends on names. A chunk refers to no stack of another.
@@ -67,6 +79,7 @@ struct Chunk {
   std::vector<ThreadRow> threads;
   std::vector<ThreadId> ended_threads;
   std::vector<Lock> locks;
+  std::vector<KernelPart> kernel_parts;
   std::vector<UnwoundStack> stacks;
   std::vector<Sample> samples;
   std::vector<Wait> waits;

@@ -82,6 +82,9 @@ JitMapFinder::JitMapFinder(Pid pid, Nanos born) : folder_(open_tmp_of(pid)), bor
   owner_ = last_number_of(status, "Uid").value_or(geteuid());
 }
 
+JitMapFinder::JitMapFinder(Fd folder, Pid pid)
+    : folder_(std::move(folder)), name_(fmt::format("perf-{}.map", raw(pid))), owner_(geteuid()) {}
+
 Fd JitMapFinder::open() const {
   const Fd handle(openat(folder_.get(), name_.c_str(), O_PATH | O_NOFOLLOW | O_CLOEXEC));
   struct stat status {};

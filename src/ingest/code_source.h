@@ -41,6 +41,8 @@ class JitMapFinder {
  public:
   // A map last written before `born` (wall-clock time) is that of an earlier process.
   JitMapFinder(Pid pid, Nanos born);
+  // For a process of an imported file, in the folder that was its /tmp. That may be invalid.
+  JitMapFinder(Fd folder, Pid pid);
 
   // As the process names it.
   std::string path() const { return "/tmp/" + name_; }
@@ -55,9 +57,15 @@ class JitMapFinder {
 };
 
 struct CodeSource {
-  ModuleOrigin origin;  // Without the build id, which the file gives.
+  ModuleOrigin origin;  // With a build id only if an imported file gave one.
   HeldFile file;
   std::optional<JitMapFinder> jit;  // For generated code, in place of the file.
+  // An imported file names it, and it was not found. Its addresses are offsets in the file.
+  bool missing = false;
+
+  std::unique_ptr<ElfFile> read_elf() const {
+    return jit || missing ? nullptr : file.read_elf(origin.path);
+  }
 };
 
 }  // namespace dwell

@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "base/error.h"
+#include "base/text.h"
 #include "model/frame_names.h"
 
 namespace dwell {
@@ -40,15 +41,17 @@ void drop(const WaitRow& row, Thread& thread) {
 
 bool is_blank(const RawStack& stack) {
   return !stack.registers.get(Reg::ip) && stack.user_addresses.empty() &&
-         stack.kernel_addresses.empty() && stack.kernel_function.empty() &&
-         stack.named.empty() && stack.placeholder.empty();
+         stack.kernel_addresses.empty() && stack.kernel_function.empty() && stack.named.empty() &&
+         stack.placeholder.empty();
 }
 
 }  // namespace
 
 Collector::Collector(const PipelineOptions& options, LossLedger& losses)
     : losses_(losses),
-      processes_(options.debug.directories),
+      recorded_(options.imported ? std::make_unique<RecordedModules>(options.binary_search())
+                                 : nullptr),
+      processes_(options.debug.directories, recorded_.get()),
       threads_(processes_, chunk_, options.imported),
       stacks_(processes_, options.unwind),
       imported_(options.imported),
@@ -67,6 +70,18 @@ void Collector::begin(Nanos ts) {
 void Collector::fact(std::string_view key, std::string_view value) {
   std::erase_if(chunk_.meta, [&](const MetaRow& row) { return row.key == key; });
   chunk_.meta.push_back({std::string(key), std::string(value)});
+  if (recorded_) recorded_->note(key, value);
+}
+
+void Collector::on(const Mapping& event) {
+  if (!recorded_ || raw(event.pid) >= 0) return processes_.on(event);
+  chunk_.kernel_parts.push_back({.start = raw(event.start),
+                                 .size = event.size,
+                                 .path = valid_utf8(event.path),
+                                 .build_id = std::string(event.build_id),
+                                 .anchor = raw(event.offset),
+                                 .release = recorded_->release(),
+                                 .from_this_machine = recorded_->is_from_this_machine()});
 }
 
 trace::Sink& Collector::trace() {
@@ -137,10 +152,10 @@ void Collector::add(const Sample& event, Thread& thread, Chunk& chunk) {
   const bool is_wall = event.event == kWallEvent;
   if (is_wall && event.weight <= 0) return;
   SampleRow row{.ts = std::max(since_start(event.ts), thread.row.start_ts),
-                      .dur = is_wall ? event.weight : 0,
-                      .weight = event.weight,
-                      .thread = thread.row.id,
-                      .state = event.state,
+                .dur = is_wall ? event.weight : 0,
+                .weight = event.weight,
+                .thread = thread.row.id,
+                .state = event.state,
                 .event = std::string(event.event),
                 .labels = std::string(event.labels)};
   thread.count(row.state, row.dur, row.ts);
@@ -256,6 +271,7 @@ void Collector::end(Nanos ts) {
   advance_to(ts);
   threads_.end_all(ts);
   if (tracer_) tracer_->end(ts);
+  if (const std::optional<Loss> loss = recorded_ ? recorded_->missing() : std::nullopt) on(*loss);
 }
 
 }  // namespace dwell

@@ -25,7 +25,7 @@ class Collector final : public Sink {
 
   void begin(Nanos ts) override;
   void fact(std::string_view key, std::string_view value) override;
-  void on(const Mapping& event) override { processes_.on(event); }
+  void on(const Mapping& event) override;
   void on(const Fork& event) override { processes_.on(event); }
   void on(const Exec& event) override { processes_.on(event); }
   void on(const ThreadStart& event) override;
@@ -73,6 +73,7 @@ class Collector final : public Sink {
 
   LossLedger& losses_;
   Chunk chunk_;
+  std::unique_ptr<RecordedModules> recorded_;  // Null unless it is an import.
   Processes processes_;
   Threads threads_;
   Locks locks_{processes_};

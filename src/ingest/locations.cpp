@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include "base/messages.h"
+#include "ingest/recorded_kernel.h"
 #include "model/frame_names.h"
 #include "unwind/cfi_section.h"
 
@@ -41,7 +42,7 @@ struct Locations::ModuleNames {
   // Unwind rules survive stripping, and tell which addresses make up one function.
   FileAddress function_start(FileAddress address) {
     if (symbolizer && !rules_file) {
-      rules_file = source->file.read_elf(source->origin.path);
+      rules_file = source->read_elf();
       const auto section = rules_file ? rules_file->eh_frame() : std::nullopt;
       if (section) rules.emplace(*section, CfiFormat::eh_frame);
     }
@@ -94,9 +95,12 @@ Locations::ModuleNames& Locations::names_of(const std::shared_ptr<const CodeSour
   module = std::make_unique<ModuleNames>();
   module->source = source;
   ModuleOrigin origin = source->origin;
-  if (std::unique_ptr<ElfFile> elf = source->jit ? nullptr : source->file.read_elf(origin.path)) {
+  if (std::unique_ptr<ElfFile> elf = source->read_elf()) {
     origin.build_id = elf->build_id();
     module->symbolizer = std::make_unique<ModuleSymbolizer>(origin, std::move(elf), search_);
+  }
+  if (source->missing && !origin.build_id.empty() && by_offset_.insert(origin.build_id).second) {
+    batch_.meta.push_back({file_offsets_key(origin.build_id), origin.path});
   }
   module->id = module_id(origin.path, origin.build_id);
   return *module;
@@ -137,10 +141,15 @@ const Location& Locations::in_generated_code(ModuleNames& module, FileAddress ad
   return entry->second;
 }
 
-const Location& Locations::in_kernel(std::string_view function) {
+const Location& Locations::in_kernel(std::string_view function, const RecordedKernel* recorded) {
   if (const auto found = kernel_.find(function); found != kernel_.end()) return found->second;
   const std::string name = std::string(function).append(frame_names::kKernelSuffix);
-  Location location = add({.module = module_id("[kernel]", ""), .frames = {{name}}});
+  const KernelPlace* place = recorded != nullptr ? recorded->place_of(function) : nullptr;
+  Location location = place != nullptr
+                          ? add({.module = module_id(place->module, place->build_id),
+                                 .address = place->offset,
+                                 .frames = {{name}}})
+                          : add({.module = module_id("[kernel]", ""), .frames = {{name}}});
   return kernel_.emplace(function, std::move(location)).first->second;
 }
 

@@ -18,6 +18,8 @@
 
 namespace dwell {
 
+class RecordedKernel;
+
 struct Location {
   LocationId id{};
   // Outermost first. Equal names have equal pointers.
@@ -31,8 +33,9 @@ class Locations {
   ~Locations();
 
   const Location& in_code(const std::shared_ptr<const CodeSource>& source, FileAddress address);
-  // No kernel address is stored: it would give away where the kernel lies in memory.
-  const Location& in_kernel(std::string_view function);
+  // No kernel address is stored: it would give away where the kernel lies in memory. `recorded`,
+  // which may be null, has offsets for the frames that it could not name.
+  const Location& in_kernel(std::string_view function, const RecordedKernel* recorded);
   const Location& named(const NamedFrame& frame);
   // A frame that stands for something other than code.
   const Location& labelled(std::string_view label);
@@ -59,6 +62,7 @@ class Locations {
   Batch& batch_;
   std::uint32_t count_ = 0;
   std::unordered_set<std::string> names_;
+  std::unordered_set<std::string> by_offset_;  // The build ids that have a file_offsets_key().
   std::map<std::string, Location, std::less<>> kernel_, labels_;
   std::unordered_map<const NamedFrame*, Location> named_;
   std::map<std::pair<std::string, std::string>, ModuleId> module_ids_;
@@ -68,6 +72,12 @@ class Locations {
 
 // The rows of `frames` for what a symbolizer found.
 std::vector<LocationRow::Frame> frame_rows(std::vector<SourceFrame> frames);
+
+// The row of `meta` which says that a module's addresses are offsets in its file, as they are for
+// a binary that an import did not find.
+inline std::string file_offsets_key(const std::string& build_id) {
+  return "file_offsets." + build_id;
+}
 
 // How the name of a frame without one begins: "libfoo.so+0x".
 std::string unnamed_prefix(std::string_view module_path);

@@ -24,16 +24,19 @@ void LossLedger::add(Cut cut) {
                  "check that the program is 64-bit, and not swapped out");
     case Cut::copy_exhausted:
       return add("stacks cut where their copy ends", 1,
-                 "raise dump-size in the [call-graph] section of the config file");
+                 imported_ ? "perf record --call-graph dwarf,65528"
+                           : "raise dump-size in the [call-graph] section of the config file");
     case Cut::no_rule:
       return add("stacks cut at code without an unwind rule", 1,
                  "dwell doctor BINARY shows which module lacks rules");
     case Cut::no_register:
       return add("stacks cut for lack of a register", 1,
-                 "record as root: the bpf backend sees a waiting thread's registers");
+                 imported_ ? "leave out perf record's --user-regs"
+                           : "record as root: the bpf backend sees a waiting thread's registers");
     case Cut::unreadable:
       return add("stacks cut in an unreadable or unknown module", 1,
-                 "record as root, and keep the binaries in place while they run");
+                 imported_ ? "import it again with the binaries at hand"
+                           : "record as root, and keep the binaries in place while they run");
     case Cut::by_source:
       return add("stacks that the imported file has only a part of", 1,
                  "record with dwell, or with perf record --call-graph dwarf,65528");

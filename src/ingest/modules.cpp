@@ -1,7 +1,5 @@
 #include "ingest/modules.h"
 
-#include <gelf.h>
-
 #include <algorithm>
 #include <cerrno>
 #include <csignal>
@@ -18,18 +16,28 @@ constexpr std::size_t kMostIdleModules = 128;
 }  // namespace
 
 Module::Module(std::shared_ptr<const CodeSource> source, std::vector<std::string> debug_directories)
-    : source_(std::move(source)), debug_directories_(std::move(debug_directories)) {}
+    : source_(std::move(source)),
+      debug_directories_(std::move(debug_directories)),
+      generated_(source_->jit.has_value()) {}
+
+Module::Module(std::function<CodeSource()> open, std::vector<std::string> debug_directories,
+               bool generated)
+    : open_(std::move(open)),
+      debug_directories_(std::move(debug_directories)),
+      generated_(generated) {}
+
+const std::shared_ptr<const CodeSource>& Module::source() {
+  if (!source_) source_ = std::make_shared<const CodeSource>(open_());
+  return source_;
+}
 
 void Module::load() {
   loaded_ = true;
-  elf_ = source_->file.read_elf(source_->origin.path);
+  elf_ = source()->read_elf();
   if (!elf_) return;
-  GElf_Phdr header{};
-  for (int i = 0; gelf_getphdr(elf_->handle(), i, &header) != nullptr; ++i) {
-    if (header.p_type != PT_LOAD) continue;
-    const Segment segment{header.p_offset, header.p_vaddr, header.p_memsz};
-    if ((header.p_flags & PF_X) != 0) code_.push_back(segment);
-    if ((header.p_flags & PF_W) != 0) variables_.push_back(segment);
+  for (const LoadSegment& segment : load_segments(*elf_)) {
+    if (segment.executable) code_.push_back(segment);
+    if (segment.writable) variables_.push_back(segment);
   }
   rules_ = std::make_unique<RuleTable>(*elf_, [this] {
     ModuleOrigin origin = source_->origin;
@@ -42,9 +50,10 @@ void Module::load() {
 Code Module::code(ProcessAddress start, std::uint64_t size, FileOffset offset) {
   if (is_generated()) return {};
   if (!loaded_) load();
+  ++uses_;
   const std::uint64_t file_start = raw(start) - raw(offset);
   // lld's mappings begin within the segment before, so the first byte would mislead.
-  for (const Segment& segment : code_) {
+  for (const LoadSegment& segment : code_) {
     if (segment.offset < raw(offset) + size && raw(offset) < segment.offset + segment.size) {
       return {rules_.get(), file_start + segment.offset - segment.address};
     }
@@ -53,7 +62,7 @@ Code Module::code(ProcessAddress start, std::uint64_t size, FileOffset offset) {
 }
 
 bool Module::has_variable_at(FileAddress address) const {
-  return std::any_of(variables_.begin(), variables_.end(), [&](const Segment& segment) {
+  return std::any_of(variables_.begin(), variables_.end(), [&](const LoadSegment& segment) {
     return raw(address) - segment.address < segment.size;
   });
 }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <map>
 #include <memory>
 #include <optional>
@@ -10,6 +11,7 @@
 #include <tuple>
 #include <vector>
 
+#include "binary/load_segments.h"
 #include "ingest/code_source.h"
 #include "model/events.h"
 #include "unwind/unwind.h"
@@ -21,9 +23,14 @@ namespace dwell {
 class Module {
  public:
   Module(std::shared_ptr<const CodeSource> source, std::vector<std::string> debug_directories);
+  // `open` is called when the source is first needed.
+  Module(std::function<CodeSource()> open, std::vector<std::string> debug_directories,
+         bool generated = false);
 
-  const std::shared_ptr<const CodeSource>& source() const { return source_; }
-  bool is_generated() const { return source_->jit.has_value(); }
+  const std::shared_ptr<const CodeSource>& source();
+  bool is_generated() const { return generated_; }
+  // How often code() was called.
+  std::uint64_t uses() const { return uses_; }
 
   // For a mapping of the module. Without a file, the bias leads to file offsets, and for generated
   // code it is 0.
@@ -32,20 +39,17 @@ class Module {
   bool has_variable_at(FileAddress address) const;
 
  private:
-  struct Segment {
-    std::uint64_t offset = 0;
-    std::uint64_t address = 0;
-    std::uint64_t size = 0;
-  };
-
   void load();
 
   std::shared_ptr<const CodeSource> source_;
+  std::function<CodeSource()> open_;
   std::vector<std::string> debug_directories_;
+  bool generated_;
   bool loaded_ = false;
+  std::uint64_t uses_ = 0;
   std::unique_ptr<ElfFile> elf_;
   std::unique_ptr<RuleTable> rules_;
-  std::vector<Segment> code_, variables_;
+  std::vector<LoadSegment> code_, variables_;
 };
 
 class Modules {

@@ -35,18 +35,29 @@ bool marks_missing_root(std::string_view name) {
 
 }  // namespace
 
-Namer::Namer(DebugSearch search, std::string kallsyms_path, LossLedger& losses)
-    : losses_(losses), locations_(std::move(search), batch_), kernel_(std::move(kallsyms_path)) {}
+Namer::Namer(const PipelineOptions& options, LossLedger& losses)
+    : losses_(losses), locations_(options.debug, batch_), kernel_(options) {}
 
 Batch Namer::name(Chunk chunk) {
   batch_.meta = std::move(chunk.meta);
   batch_.threads = std::move(chunk.threads);
   for (Chunk::Lock& lock : chunk.locks) add_lock(lock);
+  for (const KernelPart& part : chunk.kernel_parts) kernel_.recorded()->add(part);
   add_rows(chunk);
+  if (kernel_.recorded() != nullptr && kernel_.hidden() && !std::exchange(kernel_noted_, true)) {
+    note_unnamed_kernel(*kernel_.recorded());
+  }
   batch_.losses = losses_.all();
   locations_.end_batch();
   if (path_by_hash_.size() > kMostRememberedPaths) path_by_hash_.clear();
   return std::exchange(batch_, {});
+}
+
+void Namer::note_unnamed_kernel(const RecordedKernel& kernel) {
+  batch_.meta.push_back({std::string(kKernelAnchorKey), kernel.anchor()});
+  losses_.add(
+      "kernels whose symbols were not found, so their frames lack names", 1,
+      "import it as root on the same kernel, or give --debug-dir the folder of its vmlinux");
 }
 
 void Namer::add_lock(Chunk::Lock& lock) {
@@ -102,7 +113,8 @@ Namer::NamedWaker Namer::name_waker(const UnwoundStack& stack) {
   const NamedFrames named = NamedFrames(stack.named).subspan(tracing);
   const WakeCause cause =
       cause_of_wake(named.empty() ? functions : KernelFunctions(spelt).subspan(tracing));
-  const KernelFunctions involved = KernelFunctions(functions).first(named.empty() ? cause.frames : 0);
+  const KernelFunctions involved =
+      KernelFunctions(functions).first(named.empty() ? cause.frames : 0);
   if (cause.bystander) {
     return {.kind = cause.kind,
             .path = path_of({}, involved, named.first(named.empty() ? 0 : cause.frames))};
@@ -134,7 +146,7 @@ PathId Namer::path_of(const UnwoundStack& stack, KernelFunctions kernel, NamedFr
              : locations_.in_code(owner_of(frame->source, stack), frame->address));
   }
   for (auto function = kernel.rbegin(); function != kernel.rend(); ++function) {
-    push(locations_.in_kernel(*function));
+    push(locations_.in_kernel(*function, kernel_.recorded()));
   }
   return pushed_path(complete);
 }

@@ -19,7 +19,7 @@ namespace dwell {
 
 class Namer {
  public:
-  Namer(DebugSearch search, std::string kallsyms_path, LossLedger& losses);
+  Namer(const PipelineOptions& options, LossLedger& losses);
 
   Batch name(Chunk chunk);
   // See Locations::late_names().
@@ -37,6 +37,7 @@ class Namer {
   };
 
   void add_rows(Chunk& chunk);
+  void note_unnamed_kernel(const RecordedKernel& kernel);
   void add_lock(Chunk::Lock& lock);
   NamedWaker name_waker(const UnwoundStack& stack);
   // Of the stack, only the user part is taken; the caller chooses among its other frames.
@@ -49,6 +50,7 @@ class Namer {
   Batch batch_;
   Locations locations_;
   KernelNames kernel_;
+  bool kernel_noted_ = false;
 
   // The stack that is being put together, root first.
   std::vector<LocationId> pushed_locations_;

@@ -23,6 +23,7 @@ struct Pipeline::Impl {
   explicit Impl(const PipelineOptions& options)
       : queue_bytes(options.queue_bytes),
         imported(options.imported),
+        losses(options.imported),
         collector(options, losses),
         writing(options, losses) {}
 

@@ -8,6 +8,7 @@
 #include <string>
 #include <vector>
 
+#include "binary/binary_finder.h"
 #include "binary/debug_files.h"
 #include "model/sink.h"
 #include "unwind/unwind.h"
@@ -30,6 +31,8 @@ struct PipelineOptions {
   // their recorded paths, and in perf's build-id cache.
   std::vector<std::string> roots;
   std::string build_id_cache;
+
+  BinarySearch binary_search() const { return {roots, build_id_cache, debug}; }
 };
 
 struct PipelineTotals {

@@ -18,8 +18,8 @@ bool exists(Pid pid) { return raw(pid) > 0 && (kill(raw(pid), 0) == 0 || errno !
 
 }  // namespace
 
-Processes::Processes(std::vector<std::string> debug_directories)
-    : modules_(std::move(debug_directories)) {}
+Processes::Processes(std::vector<std::string> debug_directories, RecordedModules* recorded)
+    : modules_(std::move(debug_directories)), recorded_(recorded) {}
 
 std::vector<Pid> Processes::lineage_of(Pid pid) const {
   constexpr std::size_t kLongest = 6;  // Reused pids can form a cycle.
@@ -45,9 +45,19 @@ std::optional<Nanos> Processes::wall_clock_at(Nanos ts) const {
 std::shared_ptr<Module> Processes::generated_code_of(Pid pid, Program& program) const {
   if (!program.generated_code) {
     program.generated_code =
-        Modules::of_generated_code(pid, wall_clock_at(program.since).value_or(0));
+        recorded_ != nullptr
+            ? recorded_->of_generated_code(pid)
+            : Modules::of_generated_code(pid, wall_clock_at(program.since).value_or(0));
   }
   return program.generated_code;
+}
+
+std::shared_ptr<Module> Processes::module_of(const Mapping& event, Program& program) {
+  if (recorded_ != nullptr ? RecordedModules::is_generated_code(event) : is_generated_code(event)) {
+    return generated_code_of(event.pid, program);
+  }
+  if (recorded_ != nullptr) return recorded_->of_file(event);
+  return modules_.of_file(event, lineage_of(event.pid), wall_clock_at(event.ts));
 }
 
 std::shared_ptr<LockTable> Processes::shared_locks_of(const Mapping& event) {
@@ -67,11 +77,7 @@ void Processes::on(const Mapping& event) {
   Program& program = process.programs.back();
   Region region{
       .start = event.start, .size = event.size, .offset = event.offset, .since = event.ts};
-  if (event.executable) {
-    region.module = is_generated_code(event)
-                        ? generated_code_of(event.pid, program)
-                        : modules_.of_file(event, lineage_of(event.pid), wall_clock_at(event.ts));
-  }
+  if (event.executable) region.module = module_of(event, program);
   if (event.shared) region.shared_locks = shared_locks_of(event);
   program.space.map(std::move(region));
 }
@@ -127,8 +133,10 @@ void Processes::thread_ended(Pid pid, Nanos ts) {
 void Processes::forget_before(Nanos ts) {
   for (auto at = processes_.begin(); at != processes_.end();) {
     Process& process = at->second;
-    // One that runs without observed threads may yet move into the cgroup that is recorded.
-    if (process.threads == 0 && process.last_event < ts && !exists(at->first)) {
+    // One that runs without observed threads may yet move into the cgroup that is recorded. One in
+    // a file may have its first sample at any time, and its totals after its end.
+    if (recorded_ == nullptr && process.threads == 0 && process.last_event < ts &&
+        !exists(at->first)) {
       at = processes_.erase(at);
       continue;
     }

@@ -13,6 +13,7 @@
 
 #include "ingest/address_space.h"
 #include "ingest/modules.h"
+#include "ingest/recorded_modules.h"
 #include "model/events.h"
 
 namespace dwell {
@@ -28,7 +29,9 @@ struct Program {
 
 class Processes {
  public:
-  explicit Processes(std::vector<std::string> debug_directories);
+  // With `recorded`, the processes are those of an imported file, and none that runs is consulted.
+  explicit Processes(std::vector<std::string> debug_directories,
+                     RecordedModules* recorded = nullptr);
 
   void begin(Nanos ts) { start_ = ts; }
   void on(const Mapping& event);
@@ -58,11 +61,13 @@ class Processes {
   Program& start_program(Pid pid, Nanos ts);
   std::vector<Pid> lineage_of(Pid pid) const;
   std::optional<Nanos> wall_clock_at(Nanos ts) const;
+  std::shared_ptr<Module> module_of(const Mapping& event, Program& program);
   std::shared_ptr<Module> generated_code_of(Pid pid, Program& program) const;
   std::shared_ptr<LockTable> shared_locks_of(const Mapping& event);
 
   Nanos start_ = std::numeric_limits<Nanos>::max();
   Modules modules_;
+  RecordedModules* recorded_;
   std::unordered_map<Pid, Process> processes_;
   std::map<std::pair<std::uint64_t, std::uint64_t>, std::weak_ptr<LockTable>> shared_locks_;
 };

@@ -2,14 +2,55 @@
 
 #include <algorithm>
 #include <cstdlib>
+#include <functional>
 #include <memory>
 
+#include "binary/kernel_files.h"
+#include "binary/load_segments.h"
 #include "ingest/locations.h"
+#include "ingest/recorded_kernel.h"
 #include "ingest/renaming.h"
+#include "model/frame_names.h"
 #include "symbolize/symbolizer.h"
 
 namespace dwell {
 namespace {
+
+using FrameLookup = std::function<std::vector<SourceFrame>(std::uint64_t address)>;
+
+// Its sections all begin at 0, so an address does not tell its symbols apart.
+bool is_kernel_module(std::string_view path) {
+  return path.ends_with(".ko") || path.find(".ko.") != std::string_view::npos;
+}
+
+// For an imported kernel, whose addresses count from the symbol `anchor`.
+FrameLookup kernel_lookup(const std::string& build_id, const std::string& anchor,
+                          const DebugSearch& search) {
+  const std::string text =
+      kernel_symbols_of(build_id, "", BinaryFinder({.debug = search}), "/proc/kallsyms");
+  const std::optional<std::uint64_t> base = kernel_symbol_address(text, anchor);
+  if (!base) return {};
+  return [base = *base, symbols = std::make_shared<KernelSymbols>(text)](std::uint64_t offset) {
+    const std::string name(symbols->function_at(ProcessAddress{base + offset}));
+    std::vector<SourceFrame> frames;
+    if (!name.empty()) frames.push_back({name + std::string(frame_names::kKernelSuffix)});
+    return frames;
+  };
+}
+
+FrameLookup lookup_by_offset(const ModuleOrigin& origin,
+                             const std::shared_ptr<ModuleSymbolizer>& symbolizer,
+                             const DebugSearch& search) {
+  const std::unique_ptr<ElfFile> file = find_debug_file(origin, nullptr, search);
+  if (!file) return {};
+  return [symbolizer, segments = load_segments(*file)](std::uint64_t offset) {
+    for (const LoadSegment& segment : segments) {
+      if (!segment.executable || offset - segment.offset >= segment.size) continue;
+      return symbolizer->frames_at(FileAddress{offset - segment.offset + segment.address});
+    }
+    return std::vector<SourceFrame>();
+  };
+}
 
 class Resymbolizer {
  public:
@@ -17,12 +58,7 @@ class Resymbolizer {
       : recording_(recording), search_(search) {}
 
   void name_module(std::int64_t module, const ModuleOrigin& origin) {
-    std::optional<ModuleSymbolizer> symbolizer;
-    if (!origin.build_id.empty()) {
-      // The module's path is another machine's, and a stranger's text: nothing is opened by it.
-      symbolizer.emplace(origin, nullptr, search_);
-      name_locks(module, *symbolizer);
-    }
+    const FrameLookup frames_at = lookup_for(module, origin);
     // A frame that has its line came from debug information already.
     const Result rows = recording_.query(
         "SELECT location_id, address, name FROM locations JOIN frames USING (location_id) "
@@ -34,8 +70,7 @@ class Resymbolizer {
     for (std::size_t row = 0; row < rows.rows(); ++row) {
       const bool unnamed = rows.text(row, 2).starts_with(prefix);
       std::vector<SourceFrame> frames;
-      if (symbolizer)
-        frames = symbolizer->frames_at(static_cast<FileAddress>(rows.integer(row, 1)));
+      if (frames_at) frames = frames_at(static_cast<std::uint64_t>(rows.integer(row, 1)));
       if (frames.empty() || (!unnamed && frames.front().file.empty())) {
         still_unnamed += unnamed ? 1 : 0;
         continue;
@@ -63,6 +98,24 @@ class Resymbolizer {
   }
 
  private:
+  // Empty if there is nothing to name the module by. Its path is another machine's, and a
+  // stranger's text: nothing is opened by it.
+  FrameLookup lookup_for(std::int64_t module, const ModuleOrigin& origin) {
+    if (origin.build_id.empty()) return {};
+    if (origin.path == "[kernel]") {
+      return kernel_lookup(origin.build_id,
+                           recording_.meta(std::string(kKernelAnchorKey)).value_or(""), search_);
+    }
+    if (is_kernel_module(origin.path)) return {};
+    const auto symbolizer = std::make_shared<ModuleSymbolizer>(origin, nullptr, search_);
+    if (recording_.meta(file_offsets_key(origin.build_id))) {
+      return lookup_by_offset(origin, symbolizer, search_);
+    }
+    name_locks(module, *symbolizer);
+    return
+        [symbolizer](std::uint64_t address) { return symbolizer->frames_at(FileAddress{address}); };
+  }
+
   void name_locks(std::int64_t module, ModuleSymbolizer& symbolizer) {
     const Result rows = recording_.query(
         "SELECT lock_id, module_address FROM locks WHERE module_id = $1 AND name IS NULL",

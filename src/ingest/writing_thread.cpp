@@ -11,7 +11,7 @@
 namespace dwell {
 
 WritingThread::WritingThread(const PipelineOptions& options, LossLedger& losses)
-    : output_(options.output), imported_(options.imported), namer_(options.debug, options.kallsyms, losses) {
+    : output_(options.output), imported_(options.imported), namer_(options, losses) {
   const SignalsBlocked blocked;  // For the database's threads too.
   writer_.emplace(output_, !imported_          ? Publication::at_first_write
                            : options.temporary ? Publication::never

@@ -188,6 +188,10 @@ std::string_view Input::rest() {
   return peek(0);
 }
 
+void Input::release_pages() {
+  if (impl_->mapping != nullptr) madvise(impl_->mapping, impl_->mapping_size, MADV_DONTNEED);
+}
+
 std::optional<double> Input::progress() const {
   const auto share = [](std::uint64_t done, std::uint64_t all) {
     return done >= all ? 1 : static_cast<double>(done) / static_cast<double>(all);

@@ -39,6 +39,8 @@ class Input {
   // It consumes nothing. A plain file is mapped, as is a temporary copy of any other large input.
   // Throws Error.
   std::string_view rest();
+  // Lets go of the resident pages of what rest() mapped. The bytes stay valid.
+  void release_pages();
 
   // From 0 to 1. Unset for a pipe.
   std::optional<double> progress() const;

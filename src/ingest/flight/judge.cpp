@@ -51,7 +51,7 @@ std::string describe(const WaitRow& row, const Verdict& verdict) {
 }  // namespace
 
 struct Judge::Impl {
-  explicit Impl(const PipelineOptions& options) : namer(options.debug, options.kallsyms, ignored) {
+  explicit Impl(const PipelineOptions& options) : namer(options, ignored) {
     std::string sql = fmt::format("{} {}", schema_sql(), views_sql());
     // The views go by these names where they mean the rows before any filter.
     for (const Definition& definition : definitions_in(sql)) {

@@ -39,7 +39,7 @@ SavedWindow save(Excerpt excerpt, const PipelineOptions& options) {
   LossLedger losses;
   for (const Loss& loss : excerpt.losses) losses.add(loss.cause, loss.count, loss.remedy);
   Writer writer(options.output);
-  Namer namer(options.debug, options.kallsyms, losses);
+  Namer namer(options, losses);
   Clipper clipper(excerpt);
   SavedWindow saved{.path = options.output,
                     .because = excerpt.facts["saved_because"],

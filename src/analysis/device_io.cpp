@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "analysis/imported.h"
 #include "analysis/needs.h"
 #include "base/error.h"
 #include "base/text.h"

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <set>
 
+#include "analysis/imported.h"
 #include "analysis/needs.h"
 #include "base/error.h"
 
@@ -159,6 +160,7 @@ IdleCpus set_limits(const Recording& recording, const IdleLimits& limits) {
 
 IdleCpus find_idle_cpus(const Recording& recording, const Selection& selection,
                         const IdleLimits& limits) {
+  need_in_file(recording, "idle", EventKind::cpus);
   need_trace(recording, "idle", "context switches");
   IdleCpus idle = set_limits(recording, limits);
   idle.windows = select_windows(recording, selection);

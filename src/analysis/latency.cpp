@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "analysis/imported.h"
 #include "analysis/needs.h"
 #include "analysis/row_filter.h"
 #include "base/error.h"
@@ -34,8 +35,11 @@ std::string rows_of_query(const Recording& recording, const std::string& query) 
 // A relation with ts and dur, and with count, thread_id, name and state where they mean something.
 std::string rows_of(const Recording& recording, const LatencyOptions& options) {
   switch (options.kind) {
-    case LatencyKind::waits: return is_trace(recording) ? "traced_waits" : "all_waits";
+    case LatencyKind::waits:
+      need_in_file(recording, "latency", EventKind::switches);
+      return is_trace(recording) ? "traced_waits" : "all_waits";
     case LatencyKind::runqueue:
+      need_in_file(recording, "latency --of runqueue", EventKind::switches);
       need_wakers(recording, "latency --of runqueue");
       return is_trace(recording) ? "queue_stays" : "sampled_queue_stays";
     case LatencyKind::syscalls:

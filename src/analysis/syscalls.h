@@ -49,7 +49,8 @@ struct SyscallReport {
     std::optional<Details> details;
   };
 
-  bool traced = false;  // If not, there are no names, and the rest are waits within calls.
+  bool traced = false;       // If not, there are no names, and the rest are waits within calls.
+  bool has_cpu_time = true;  // An imported file may have no context switches.
   // Each has the most time first. Only the names are complete.
   std::vector<Name> names;
   std::vector<Caller> callers;

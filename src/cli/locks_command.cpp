@@ -1,3 +1,4 @@
+#include "analysis/imported.h"
 #include "analysis/needs.h"
 #include "cli/listing.h"
 #include "cli/pager.h"
@@ -43,6 +44,7 @@ int run(const Arguments& arguments) {
     const LockCaptions captions{
         .whole_stacks = arguments.has("--lock"),
         .traced = is_trace(recording),
+        .has_stacks = !lacks_stacks(recording),
         .to_see_releasers = has_releasers ? "" : record_command_with(recording, "--backend bpf")};
     text = wants_json(arguments) ? locks_json(profile, report, has_releasers)
                                  : locks_text(listing_of(reading), profile, report, captions);

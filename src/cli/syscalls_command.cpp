@@ -1,3 +1,4 @@
+#include "analysis/imported.h"
 #include "analysis/needs.h"
 #include "base/messages.h"
 #include "base/shell.h"
@@ -49,6 +50,7 @@ int run(const Arguments& arguments) {
   const std::size_t most = most_rows(arguments, kRowsOnAScreen);
   const Reading reading = open_reading(arguments);
   const Recording& recording = reading.recording;
+  need_in_file(recording, "syscalls", EventKind::calls);
   if (!is_trace(recording)) {
     warn(recording.path() +
              " has no entries and exits of system calls, so it shows only the waits within them, "

@@ -237,7 +237,10 @@ PipelineTotals Collector::totals() const {
   return {.threads = threads_.count(),
           .samples = samples_,
           .waits = waits_,
-          .events = tracer_ ? tracer_->events() : 0,
+          // An import's other events are derived from its hits.
+          .events = !tracer_    ? 0
+                    : imported_ ? tracer_->hits()
+                                : tracer_->events(),
           .losses = losses_.all()};
 }
 

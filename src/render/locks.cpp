@@ -147,9 +147,10 @@ std::string locks_text(const Listing& listing, const Profile& profile, const Loc
   if (report.contended.locks == 0) {
     page.line();
     page.paragraph(0,
-                   report.other.locks == 0
-                       ? "No thread waited for a lock."
-                       : "No thread waited for a lock of a kind that dwell knows.",
+                   report.other.locks == 0 ? "No thread waited for a lock."
+                   : captions.has_stacks
+                       ? "No thread waited for a lock of a kind that dwell knows."
+                       : "Without stacks, a lock cannot be told from other futexes.",
                    style::kStrong);
   }
   // Where the known locks cost next to nothing, one that the program made itself may be the answer.

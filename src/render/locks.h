@@ -12,6 +12,7 @@ namespace dwell {
 struct LockCaptions {
   bool whole_stacks = false;  // Of every lock listed, rather than the callers at the hottest few.
   bool traced = false;
+  bool has_stacks = true;
   std::string to_see_releasers;  // The command that would record them, if they were not.
 };
 

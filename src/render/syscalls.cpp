@@ -32,7 +32,8 @@ void add_names(const Listing& listing, const SyscallReport& report, std::size_t 
     all.count += name.calls.count;
     if (i >= most) continue;
     table.add(spread_cells(name.calls,
-                           {format_share(name.cpu_ns, name.calls.ns), with_commas(name.moved),
+                           {report.has_cpu_time ? format_share(name.cpu_ns, name.calls.ns) : "-",
+                            with_commas(name.moved),
                             name.name + (name.errors.empty() ? "" : ": " + errors_text(name))}));
   }
   add_heading("By name", counted(std::llround(all.count), "call") + ", " + format_duration(all.ns),

@@ -3,6 +3,7 @@
 #include "analysis/places.h"
 #include "base/shell.h"
 #include "base/text.h"
+#include "model/frame_names.h"
 #include "render/numbers.h"
 #include "render/why.h"
 
@@ -192,6 +193,7 @@ class Writer {
     std::vector<NameId> names = site.functions;
     if (site.callee != NameId::none) names.insert(names.begin(), site.callee);
     const std::string text = functions(names, page.room(lead.size()));
+    if (text == frame_names::kNoStack) return;
     const std::string source = "  " + profile_.text(site.source);
     const bool fits = display_width(text + printable(source)) <= page.room(lead.size());
     page.line({{lead + text}, {fits && site.source != NameId::none ? source : "", style::kFaint}});

@@ -1,10 +1,24 @@
 #include "store/appender.h"
 
-#include <algorithm>
+#include <cstdint>
+#include <cstring>
 
 #include "base/text.h"
 
 namespace dwell {
+namespace {
+
+bool is_ascii(std::string_view text) {
+  std::uint64_t bits = 0;
+  for (std::uint64_t word = 0; text.size() >= sizeof word; text.remove_prefix(sizeof word)) {
+    std::memcpy(&word, text.data(), sizeof word);
+    bits |= word;
+  }
+  for (const char byte : text) bits |= static_cast<unsigned char>(byte);
+  return (bits & 0x8080808080808080) == 0;
+}
+
+}  // namespace
 
 Appender::Appender(const Database& database, const char* table, const std::string& statement) {
   check(duckdb_appender_create(database.connection(), nullptr, table, appender_.address()));
@@ -31,7 +45,7 @@ void Appender::close() {
 
 void Appender::put(duckdb_vector vector, idx_t row, std::string_view text) {
   // DuckDB does not check text on this path, and misbehaves later if it is not UTF-8.
-  const bool ascii = std::all_of(text.begin(), text.end(), [](char c) { return (c & 0x80) == 0; });
+  const bool ascii = is_ascii(text);
   const std::string mended = ascii ? std::string() : valid_utf8(text);
   if (!ascii) text = mended;
   duckdb_vector_assign_string_element_len(vector, row, text.data(), text.size());

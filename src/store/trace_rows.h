@@ -7,6 +7,7 @@
 #include <cstdint>
 #include <optional>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "base/ids.h"
@@ -129,9 +130,11 @@ struct HitRow {
   Nanos ts = 0;
   Cpu cpu = 0;
   ThreadId thread{};
-  std::string subsystem;
-  std::string name;
-  std::string fields;
+  // The lengths of its parts of TraceRows::hit_text, which follow one another from `text`.
+  std::uint32_t subsystem = 0;
+  std::uint32_t name = 0;
+  std::uint32_t fields = 0;
+  std::size_t text = 0;
 };
 
 struct GapRow {
@@ -157,14 +160,29 @@ struct TraceRows {
   std::vector<BlockRow> requests;
   std::vector<HitRow> hits;
   std::vector<GapRow> gaps;
+  // Strings of their own would make allocation a sixth of an import's time.
+  std::string hit_text;
+
+  // The subsystem, name and fields of one of `hits`.
+  using HitTexts = std::array<std::string_view, 3>;
+  HitTexts texts_of(const HitRow& hit) const {
+    const char* text = hit_text.data() + hit.text;
+    return {{{text, hit.subsystem},
+             {text + hit.subsystem, hit.name},
+             {text + hit.subsystem + hit.name, hit.fields}}};
+  }
+  void add_hit(Nanos ts, Cpu cpu, ThreadId thread, const HitTexts& texts) {
+    const auto size = [&](int part) { return static_cast<std::uint32_t>(texts[part].size()); };
+    hits.push_back({ts, cpu, thread, size(0), size(1), size(2), hit_text.size()});
+    for (const std::string_view text : texts) hit_text += text;
+  }
 
   // About how much memory they take.
   std::size_t bytes() const {
-    constexpr std::size_t kFieldBytes = 200;
     const auto size = [](const auto&... rows) { return (... + (rows.size() * sizeof rows[0])); };
     return size(arguments, affinities, spans, calls, call_stacks, futex_wakes, idle, busy,
                 interrupts, requests, hits) +
-           kFieldBytes * hits.size();
+           hit_text.size();
   }
 };
 

@@ -123,9 +123,9 @@ CREATE TABLE event_rows (
   ts BIGINT NOT NULL,          -- As in events.
   cpu USMALLINT NOT NULL,      -- As in events.
   thread_id UINTEGER,          -- As in events, but 0 for an idle task.
-  subsystem VARCHAR NOT NULL,  -- As in events.
-  name VARCHAR NOT NULL,       -- As in events.
-  fields JSON NOT NULL         -- As in events.
+  subsystem VARCHAR NOT NULL USING COMPRESSION dict_fsst,  -- As in events.
+  name VARCHAR NOT NULL USING COMPRESSION dict_fsst,  -- As in events.
+  fields JSON NOT NULL USING COMPRESSION zstd  -- As in events.
 );
 
 -- A stretch in which a CPU's trace events were lost.

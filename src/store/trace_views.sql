@@ -22,7 +22,7 @@ SELECT call.ts,                               -- Its entry.
        call.ret,                              -- -errno on failure; NULL if it did not return. -512 to -516: a signal came, and it failed with EINTR or was restarted.
        path.stack_id,                         -- Joins stacks. NULL for a short call that was not sampled.
        call.clipped,                          -- It crosses an edge of the recording; ts and dur are of the part inside.
-       call.dur - call.off_cpu_ns AS cpu_ns,  -- The part of dur in which the thread was on a CPU.
+       call.dur - call.off_cpu_ns AS cpu_ns,  -- The part of dur in which the thread was on a CPU; all of it in a file without context switches.
        nullif(call.cpu, 65535)::INTEGER AS cpu,  -- Where it was entered. NULL if an imported file does not say.
        call.moved,                            -- Whether the thread ran on another CPU before it returned.
        call.lock_id                           -- For a futex call; joins locks.

@@ -57,9 +57,10 @@ void write_machine(const Database& database, const TraceRows& rows) {
   append(database, "block_rows", rows.requests, [](Appender& out, const BlockRow& row) {
     out.row(row.ts, row.dur, row.queue_ns, row.device, row.op, row.bytes, unless_zero(row.thread));
   });
-  append(database, "event_rows", rows.hits, [](Appender& out, const HitRow& row) {
+  append(database, "event_rows", rows.hits, [&](Appender& out, const HitRow& row) {
+    const auto [subsystem, name, fields] = rows.texts_of(row);
     out.row(row.ts, row.cpu, row.thread == kIdleTask ? ThreadId{} : unless_zero(row.thread),
-            row.subsystem, row.name, row.fields);
+            subsystem, name, fields);
   });
   append(database, "trace_gaps", rows.gaps,
          [](Appender& out, const GapRow& row) { out.row(row.ts, row.dur, row.cpu); });

@@ -319,9 +319,16 @@ std::vector<Window> selected_windows(const Recording& recording, const Selection
         "SELECT thread_id, greatest(start, start_ts), least(start + length, end_ts) "
         "FROM selected_windows JOIN threads USING (thread_id) ORDER BY start";
   } else if (selection.tids.empty() && !selection.thread) {
-    query +=
-        fmt::format(" QUALIFY row_number() OVER ({} ORDER BY tid <> pid, start_ts, thread_id) = 1",
-                    selection.pids.empty() ? "" : "PARTITION BY pid");
+    // An imported trace has no target, and its first thread is chance: take the busiest process.
+    constexpr const char* kBusiest = R"(
+        (SELECT sum(ns) FROM all_thread_time JOIN all_threads peer USING (thread_id)
+         WHERE state = 'running' AND peer.pid = threads.pid
+           AND if(peer.pid = 0, peer.tid, 0) = if(threads.pid = 0, threads.tid, 0))
+        DESC NULLS LAST, )";
+    query += fmt::format(
+        " QUALIFY row_number() OVER ({} ORDER BY {} tid <> pid, start_ts, thread_id) = 1",
+        selection.pids.empty() ? "" : "PARTITION BY pid",
+        recording.meta("source_format") ? kBusiest : "");
   }
   const Result rows = recording.query(query);
   std::vector<Window> windows;

@@ -200,11 +200,9 @@ void Clipper::add_machine(const TraceRows& rows) {
     request.thread = known(request.thread);
     out_.trace.requests.push_back(std::move(request));
   }
-  for (HitRow hit : rows.hits) {
+  for (const HitRow& hit : rows.hits) {
     if (!inside(hit.ts)) continue;
-    hit.ts -= from_;
-    hit.thread = known(hit.thread);
-    out_.trace.hits.push_back(std::move(hit));
+    out_.trace.add_hit(hit.ts - from_, hit.cpu, known(hit.thread), rows.texts_of(hit));
   }
 }
 

@@ -215,9 +215,9 @@ void Tracer::on(const trace::Hit& event) {
   const Nanos ts = event.ts - start_;
   if (full_ || ts < 0) return;
   const ThreadId thread = event.tid == trace::kIdle ? kIdleTask : id_of(event.tid, ts);
-  chunk_.trace.hits.push_back({ts, static_cast<Cpu>(event.cpu), thread,
-                               std::string(event.subsystem), std::string(event.name),
-                               std::string(event.fields)});
+  ++hits_;
+  chunk_.trace.add_hit(ts, static_cast<Cpu>(event.cpu), thread,
+                       {event.subsystem, event.name, event.fields});
 }
 
 void Tracer::on(const trace::Device& event) {

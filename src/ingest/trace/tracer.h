@@ -39,6 +39,7 @@ class Tracer final : public trace::Sink {
   // Adds its facts and losses to the chunk that is about to be taken.
   void sum_up();
   std::uint64_t events() const { return events_; }
+  std::uint64_t hits() const { return hits_; }
 
  private:
   // Where an event happened.
@@ -89,6 +90,7 @@ class Tracer final : public trace::Sink {
   std::unordered_map<std::uint64_t, std::string> device_names_;
   bool full_ = false;
   std::uint64_t events_ = 0;
+  std::uint64_t hits_ = 0;
   std::uint64_t dropped_ = 0;
 };
 

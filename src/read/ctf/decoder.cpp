@@ -13,6 +13,7 @@
 #include "read/ctf/graph.h"
 #include "read/ctf/mending.h"
 #include "read/ctf/payload.h"
+#include "read/kernel/clock_steps.h"
 
 namespace dwell::ctf {
 namespace {
@@ -24,6 +25,8 @@ struct Cursor {
   Nanos ts = 0;
   std::int32_t cpu = -1;
   bool has_clock = false;
+  bool packets_have_times = false;
+  std::optional<Nanos> packet_edge;  // If that, and no event, was the last thing with a time.
   std::uint64_t discarded = 0;
 };
 
@@ -37,6 +40,7 @@ class Merger {
   bool advance(Cursor& cursor);
   bool refill(Cursor& cursor);
   void note(Cursor& cursor, const bt_message* message, bt_message_type type);
+  void check_order(Cursor& cursor, const bt_clock_snapshot* edge);
   void describe(const bt_trace* trace, const bt_clock_class* clock);
   void report_discarded(Cursor& cursor);
 
@@ -64,17 +68,36 @@ void Merger::describe(const bt_trace* trace, const bt_clock_class* clock) {
   out_.end();
 }
 
+// The reader sees where one event is before another. This is for the packets' own times.
+void Merger::check_order(Cursor& cursor, const bt_clock_snapshot* edge) {
+  Nanos ts = cursor.ts;
+  if (edge != nullptr && bt.clock_snapshot_get_ns_from_origin(edge, &ts) != 0) take_library_error();
+  if (const Nanos before = cursor.packet_edge.value_or(cursor.ts); ts < before) {
+    out_.problem(kClockSteps, fmt::format("time {}.{:09}", before / kSecond, before % kSecond),
+                 kClockRemedy);
+  }
+  cursor.packet_edge = edge != nullptr ? std::optional(ts) : std::nullopt;
+}
+
 void Merger::note(Cursor& cursor, const bt_message* message, bt_message_type type) {
   if (type == BT_MESSAGE_TYPE_STREAM_BEGINNING) {
     const bt_stream* stream = bt.message_stream_beginning_borrow_stream_const(message);
-    const bt_clock_class* clock =
-        bt.stream_class_borrow_default_clock_class_const(bt.stream_borrow_class_const(stream));
+    const bt_stream_class* kind = bt.stream_borrow_class_const(stream);
+    const bt_clock_class* clock = bt.stream_class_borrow_default_clock_class_const(kind);
     cursor.has_clock = clock != nullptr;
+    cursor.packets_have_times =
+        bt.stream_class_packets_have_beginning_default_clock_snapshot(kind) != 0 &&
+        bt.stream_class_packets_have_end_default_clock_snapshot(kind) != 0;
     describe(bt.stream_borrow_trace_const(stream), clock);
   } else if (type == BT_MESSAGE_TYPE_PACKET_BEGINNING) {
     const bt_packet* packet = bt.message_packet_beginning_borrow_packet_const(message);
     cursor.cpu = static_cast<std::int32_t>(
         integer_member(bt.packet_borrow_context_field_const(packet), "cpu_id").value_or(-1));
+    if (cursor.packets_have_times) {
+      check_order(cursor, bt.message_packet_beginning_borrow_default_clock_snapshot_const(message));
+    }
+  } else if (type == BT_MESSAGE_TYPE_PACKET_END && cursor.packets_have_times) {
+    check_order(cursor, bt.message_packet_end_borrow_default_clock_snapshot_const(message));
   } else if (type == BT_MESSAGE_TYPE_DISCARDED_EVENTS) {
     std::uint64_t count = 0;
     const bool known = bt.message_discarded_events_get_count(message, &count) ==
@@ -111,7 +134,10 @@ bool Merger::advance(Cursor& cursor) {
     if (type == BT_MESSAGE_TYPE_EVENT) {
       if (!cursor.has_clock) return true;
       const auto* snapshot = bt.message_event_borrow_default_clock_snapshot_const(message);
-      if (bt.clock_snapshot_get_ns_from_origin(snapshot, &cursor.ts) == 0) return true;
+      if (bt.clock_snapshot_get_ns_from_origin(snapshot, &cursor.ts) == 0) {
+        if (cursor.packet_edge) check_order(cursor, nullptr);
+        return true;
+      }
       take_library_error();
       out_.problem("events with an impossible time", cursor.stream->name, kCutRemedy);
     }

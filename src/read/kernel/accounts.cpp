@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <utility>
 
+#include "model/frame_names.h"
+
 namespace dwell::timeline {
 namespace {
 
@@ -72,6 +74,11 @@ State Accounts::settle_wait(Task& task, Nanos ts, bool ended, bool doubted) {
             .syscall = open->syscall,
             .ended = ended,
             .stack = open->stack.view()};
+  // Analyses tell waits apart by their stacks. Without one, the call is all that is known of it.
+  if (open->stack.empty() && open->state != State::runnable) {
+    wait.stack.placeholder = frame_names::kNoStack;
+    wait.stack.kernel_function = open->function;
+  }
   State last = task.state;
   const std::optional<Wake>& wake = open->wake ? open->wake : task.early_wake;
   if (open->wake) {
@@ -122,6 +129,7 @@ void Accounts::leave_cpu(Task& task, Nanos ts, const Departure& departure, Saved
       .ts = ts, .state = state, .may_sleep = departure.may_sleep, .stack = std::move(stack)};
   if (!task.call) return;
   task.wait->syscall = task.call->syscall;
+  task.wait->function = task.call->function;
   if (task.wait->stack.empty()) task.wait->stack = task.call->stack;
 }
 

@@ -67,10 +67,10 @@ void BlockRequests::issue(Key key, Issued request) {
     request.queued = queued.mapped();
     request.tid = queued.mapped().tid;
   }
-  // It was put back and comes again, or its completion was lost. Only reads can truly overlap.
+  // It was put back and comes again, or its completion was not reported, as a flush's once was not.
+  // Only the reads of different threads can truly overlap.
   if (const auto before = issued_.find(key);
-      before != issued_.end() && key.second != kNoSector &&
-      (request.op != "read" || before->second.tid == request.tid)) {
+      before != issued_.end() && (request.op != "read" || before->second.tid == request.tid)) {
     if (!request.queued) request.queued = before->second.queued;
     issued_.erase(before);
   }

@@ -35,7 +35,7 @@ const SystemCalls::Kind& SystemCalls::kind_of(const Syscall& call) {
       kinds_.try_emplace(std::int64_t{call.number} * 256 + static_cast<int>(call.abi));
   if (is_new) {
     const std::string name = name_of(call);
-    entry->second = {can_send(name), name.find("nanosleep") != name.npos};
+    entry->second = {can_send(name), name.find("nanosleep") != name.npos, "sys_" + name};
   }
   return entry->second;
 }
@@ -64,7 +64,8 @@ void SystemCalls::enter(Moment at, Task& task, const Meaning& meaning, const Hit
   }
   sees_numbered_ |= meaning.numbered;
   const Kind& kind = kind_of(*call);
-  task.call = {at.ts, *call, family, false, kind.sends, kind.sleeps, SavedStack(stack)};
+  task.call = {at.ts,      *call,       family,        false,
+               kind.sends, kind.sleeps, kind.function, SavedStack(stack)};
   task.calls_in_step = task.calls_seen = true;
   outlet_.send(at.ts, at.cpu,
                trace::SyscallEnter{outlet_.announce(task), call->abi, call->number, arguments});

@@ -34,6 +34,7 @@ class SystemCalls {
   struct Kind {
     bool sends = false;
     bool sleeps = false;
+    std::string function;
   };
 
   std::optional<Syscall> call_of(const Meaning& meaning, const HitFields& fields) const;

@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <optional>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "model/trace_events.h"
@@ -20,7 +21,8 @@ struct OpenCall {
   CallFamily family = CallFamily::numbered;
   bool twinned = false;  // The other family has reported it too.
   bool sends = false;
-  bool sleeps = false;  // Only a timer or a signal ends it.
+  bool sleeps = false;        // Only a timer or a signal ends it.
+  std::string_view function;  // Such as sys_futex.
   SavedStack stack;
 };
 
@@ -37,6 +39,7 @@ struct OpenWait {
   State state = State::runnable;
   bool may_sleep = false;  // It looks preempted, in an encoding that has one value for both.
   std::optional<Syscall> syscall;
+  std::string_view function;  // As in OpenCall.
   SavedStack stack;
   std::optional<Wake> wake;
 };

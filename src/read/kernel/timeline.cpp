@@ -8,6 +8,7 @@
 
 #include "model/stand_ins.h"
 #include "read/kernel/block_requests.h"
+#include "read/kernel/clock_steps.h"
 #include "read/kernel/lifetimes.h"
 
 namespace dwell {
@@ -100,10 +101,10 @@ Moment Timeline::Impl::advance(const Occasion& at, bool needs_order) {
   }
   if (ts < previous && needs_order) {
     import.problems().count(
-        "steps back of the clock",
+        kClockSteps,
         [&] { return fmt::format("time {}.{:09}", previous / kSecond, previous % kSecond);
   },
-        "record with a clock that all CPUs share, such as CLOCK_MONOTONIC");
+        kClockRemedy);
 }
 previous = ts;
 now = std::max(now, ts);

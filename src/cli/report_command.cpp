@@ -1,11 +1,14 @@
 #include <unistd.h>
 
+#include "base/error.h"
 #include "cli/call_graph.h"
+#include "cli/output_file.h"
 #include "cli/pager.h"
 #include "cli/reading.h"
 #include "cli/standard_output.h"
 #include "render/json.h"
 #include "render/report_text.h"
+#include "web/report_page.h"
 
 namespace dwell {
 namespace {
@@ -27,7 +30,21 @@ std::vector<GivenFilter> filters_to_pass_on(const Arguments& arguments) {
   return filters;
 }
 
+int write_page(const Arguments& arguments, const std::string& path) {
+  if (arguments.has("--format") ||
+      !(path == "-" || path.ends_with(".html") || path.ends_with(".htm"))) {
+    throw UsageError("-o writes the report as a web page, whose name ends in .html",
+                     "-o report.html, or for text or JSON: dwell report > FILE");
+  }
+  const Reading reading = open_reading(arguments);
+  ResultFile file(path);
+  file.write(report_page(reading.recording, reading.selection, reading.filters));
+  file.finish();
+  return 0;
+}
+
 int run(const Arguments& arguments) {
+  if (const auto path = arguments.text("--output")) return write_page(arguments, *path);
   const CallGraphSettings settings = call_graph_settings(arguments);
   const Reading reading = open_reading(arguments);
   std::vector<Finding> findings;
@@ -73,10 +90,13 @@ Command report_command() {
           "terminal a long report goes through $PAGER, or less.",
       .options = reading_options(
           {{"--brief", "", "Print only the first screen."},
+           {"-o,--output", "OUT.html",
+            "Write the overview and flame graph as one web page, which needs no server."},
            {"--idle", "", "Do not fold the threads that wait for work."},
            {"--format", "FORMAT", "Print text (the default) or json.", {"text", "json"}}},
           {"--print-type", "--order", "--threshold", "--print-limit", "--sort-key"}),
       .examples = {{"dwell report", "Report on recording.dwell."},
+                   {"dwell report -o report.html", "Make a page to attach to a bug report."},
                    {"dwell report --order callee --no-kernel",
                     "Start from the functions with the most self time."},
                    {"dwell report --state sleeping,blocked,iowait --min-wait 1ms",

@@ -169,6 +169,7 @@ std::string wake_tree_json(const WakeTree& tree) {
     }
     json.field("woken_tid", edge.woken.tid)
         .field("woken", edge.woken.name)
+        .field("woken_thread_id", edge.woken.id)
         .field("ts", edge.ts)
         .field("count", edge.count)
         .field("mean_delay_ns", edge.mean_delay)
@@ -182,6 +183,7 @@ std::string wake_tree_json(const WakeTree& tree) {
     json.begin_object()
         .field("tid", wake.thread.tid)
         .field("thread", wake.thread.name)
+        .field("thread_id", wake.thread.id)
         .field("ts", wake.ts)
         .field("dur", wake.dur)
         .field("target_cpu", wake.target_cpu)

@@ -7,3 +7,4 @@ target_link_libraries(web PUBLIC ${httplib_LINK_LIBRARIES})
 
 dwell_embed(web app_html ${DWELL_UI_SOURCE}/src/app.html)
 dwell_embed_bundle(web app)
+dwell_embed_bundle(web report)

@@ -3,6 +3,7 @@ import type { View } from "./shell/Shell";
 
 // Time by thread and by stack.
 import { OverviewView } from "./views/overview/OverviewView";
+import { FlameView } from "./views/flame/FlameView";
 
 // Events.
 
@@ -15,6 +16,7 @@ import { OverviewView } from "./views/overview/OverviewView";
 export const VIEWS: readonly View[] = [
   // Time by thread and by stack.
   { id: "overview", title: "Overview", component: OverviewView },
+  { id: "flame", title: "Flame graph", component: FlameView },
 
   // Events.
 

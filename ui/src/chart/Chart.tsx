@@ -30,18 +30,24 @@ export interface ChartProps extends Gestures {
   footer?: ComponentChildren;
 }
 
-function SaveMenu({ chart, size }: { chart: ChartProps; size: Size }) {
+interface SaveMenuProps {
+  title: string;
+  picture: () => { size: Size; draw: Draw };
+  sheet: () => Sheet | Promise<Sheet>;
+}
+
+/** Every Chart has one. A table whose cells make a picture can have one too. */
+export function SaveMenu({ title, picture, sheet }: SaveMenuProps) {
   const palette = usePalette();
   const [failure, setFailure] = useState("");
-  const picture = () => chart.whole?.(size) ?? { size, draw: chart.draw };
   const makers = {
-    svg: ({ draw, size } = picture()) => svgOf(chart.title, draw, size, palette),
+    svg: ({ draw, size } = picture()) => svgOf(title, draw, size, palette),
     png: ({ draw, size } = picture()) => pngOf(draw, size, palette),
-    tsv: async () => tsvOf(await chart.sheet()),
+    tsv: async () => tsvOf(await sheet()),
   };
   const save = async (kind: keyof typeof makers, close: () => void) => {
     try {
-      download(chart.title, kind, await makers[kind]());
+      download(title, kind, await makers[kind]());
       setFailure("");
       close();
     } catch (error) {
@@ -94,7 +100,11 @@ export function Chart(props: ChartProps) {
         <h2>{props.title}</h2>
         <span class="note">{props.note}</span>
         {props.tools}
-        <SaveMenu chart={props} size={size} />
+        <SaveMenu
+          title={props.title}
+          picture={() => props.whole?.(size) ?? { size, draw: props.draw }}
+          sheet={props.sheet}
+        />
       </header>
       <div ref={frame} class="plot" style={{ height: props.height }} {...props.events}>
         <canvas ref={canvas} role="img" aria-label={props.title} style={{ ...size }} />

@@ -61,12 +61,12 @@ export function formatShare(part: number, whole: number): string {
   return `${share.toFixed(Math.abs(share) < 0.995 ? 2 : 1)}%`;
 }
 
-/** "4.00 KiB". */
+/** "4.10 kB". */
 export function formatBytes(bytes: number): string {
-  const units = ["KiB", "MiB", "GiB", "TiB"];
-  const power = Math.min(Math.floor(Math.log2(Math.abs(bytes)) / 10), units.length);
+  const units = ["kB", "MB", "GB", "TB"];
+  const power = Math.min(Math.floor(Math.log10(Math.abs(bytes) / 0.9995) / 3), units.length);
   if (!(power > 0)) return `${Math.round(bytes)} B`;
-  return `${threeDigits(bytes / 1024 ** power)} ${units[power - 1]}`;
+  return `${threeDigits(bytes / 1000 ** power)} ${units[power - 1]}`;
 }
 
 /** Short enough for an axis: "0.25", "1,200", "35k", "1.2M". */

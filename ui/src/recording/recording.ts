@@ -1,6 +1,8 @@
 // The open recording, and the selection that all its views share.
 import { createContext } from "preact";
 import { useContext, useMemo } from "preact/hooks";
+import type { Box } from "../chart/painter";
+import { clamp, type Scale } from "../chart/scale";
 import { type State, STATES, type StateTimes } from "../lib/states";
 import { go, href, numberParam, type Patch, useParams } from "../shell/location";
 
@@ -29,6 +31,9 @@ export interface Thread {
 }
 
 export const RecordingContext = createContext<Recording | undefined>(undefined);
+
+/** Whether this is a saved report, in which there is no server to select anything. */
+export const SavedContext = createContext(false);
 
 export function useRecording(): Recording {
   const recording = useContext(RecordingContext);
@@ -69,6 +74,12 @@ export function useSelection(): Selection {
 
 export function selectRange(from: number, to: number): void {
   go({ from: Math.round(from), to: Math.max(Math.round(to), Math.round(from) + 1) });
+}
+
+/** Selects the time that a drag covered. */
+export function selectRangeOf(box: Box, time: Scale): void {
+  const at = (pixel: number) => clamp(time.invert(pixel), ...time.domain);
+  if (at(box.x) < at(box.x + box.width)) selectRange(at(box.x), at(box.x + box.width));
 }
 
 export type TimelineTarget = {

@@ -1,19 +1,98 @@
-import { useApi } from "../../api/useApi";
-import { Card } from "../../parts/Controls";
+// Each part asks for its own answer, so the quick ones show while the findings are worked out.
+import { type Answer, useApi } from "../../api/useApi";
+import { counted, formatDuration } from "../../lib/format";
+import { STATE_COLOURS } from "../../lib/states";
+import { Card, Swatch } from "../../parts/Controls";
 import { Await } from "../../parts/Status";
-import { Table } from "../../parts/Table";
-import { type Thread, useSelection } from "../../recording/recording";
+import { type Column, Table } from "../../parts/Table";
+import { ActivityStrip } from "../../recording/ActivityStrip";
+import { useRecording, useSelection } from "../../recording/recording";
+import { follow, href } from "../../shell/location";
+import { Caveats } from "./Caveats";
+import { Findings } from "./Findings";
+import type { Place, Summary } from "./summary";
+import { Threads } from "./Threads";
+import "./overview.css";
+
+function Origin() {
+  const { meta, path, duration, threads, processes, trace } = useRecording();
+  const facts = [
+    formatDuration(duration),
+    `${counted(threads, "thread")} in ${counted(processes, "process", "processes")}`,
+    meta.backend &&
+      `${meta.backend} backend${Number(meta.frequency) ? ` at ${meta.frequency} Hz` : ""}`,
+    trace && `trace of ${counted(Number(meta.cpus), "CPU")}`,
+  ];
+  return (
+    <div class="origin">
+      <h1 class="ellipsis" title={meta.target}>
+        {meta.target || path}
+      </h1>
+      <span class="muted">{facts.filter(Boolean).join(" · ")}</span>
+    </div>
+  );
+}
+
+function Places({ title, places, note }: { title: string; places: Place[]; note?: string }) {
+  const format = formatDuration;
+  const columns: Column<Place>[] = [
+    {
+      title: "Total",
+      numeric: true,
+      width: "80px",
+      cell: (place) => format(place.ns ?? place.weight ?? 0),
+    },
+    {
+      title: "Function",
+      cell: ({ function: name, callee, state, source }) => (
+        <span title={[state, name, source].filter(Boolean).join("\n")}>
+          <Swatch colour={STATE_COLOURS[state]} /> <b>{name}</b>
+          {callee && <span class="muted"> → {callee}</span>}
+        </span>
+      ),
+    },
+    { title: "Threads", width: "130px", cell: (place) => place.thread_names },
+  ];
+  const open = (place: Place) => follow(href("flame", { focus: place.function }));
+  if (places.length === 0) return null;
+  return (
+    <Card title={title} note={note}>
+      <Table label={title} columns={columns} rows={places} visibleRows={12} onOpen={open} />
+    </Card>
+  );
+}
+
+function Heaviest({ answer }: { answer: Answer<Summary> }) {
+  if (!answer.data) return null;
+  const { running, waiting, idle } = answer.data.report;
+  const folded = idle.ns ? `Without ${counted(idle.threads, "thread")} waiting for work` : "";
+  return (
+    <Await answer={answer}>
+      {() => (
+        <div class="columns">
+          <Places title="Where it ran" places={running} />
+          <Places title="Where it waited" places={waiting} note={folded} />
+        </div>
+      )}
+    </Await>
+  );
+}
 
 export function OverviewView() {
-  const answer = useApi<{ threads: Thread[] }>("threads", useSelection().params);
-  const columns = [{ title: "Thread", value: (row: Thread) => row.name }];
+  const { params, states } = useSelection();
+  const answer = useApi<Summary>("summary", params);
   return (
     <div class="page">
-      <Card title="Threads">
-        <Await answer={answer}>
-          {({ threads }) => <Table label="Threads" columns={columns} rows={threads} />}
+      <Origin />
+      <Caveats summary={answer.data} />
+      <ActivityStrip height={104} />
+      <Card title="Findings" note="By thread time lost">
+        <Await answer={answer} label="Looking for what cost the most time">
+          {(summary) => <Findings summary={summary} byState={states.length > 0} />}
         </Await>
       </Card>
+      <Heaviest answer={answer} />
+      <Threads />
     </div>
   );
 }

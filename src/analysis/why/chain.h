@@ -75,6 +75,13 @@ struct Chain {
   Nanos estimated = 0;  // The part with a stack that was taken near its time rather than in it.
 };
 
+// Where the path lies for a while. Those of one window tile it.
+struct Segment {
+  Window window;
+  State state = State::unknown;
+  Cause cause = Cause::code;
+};
+
 struct CriticalPath {
   std::vector<Chain> chains;  // The heaviest first. They add up to `total`.
   Nanos total = 0;

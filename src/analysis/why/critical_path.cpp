@@ -27,7 +27,8 @@ bool is_part_of_wait(const Span& span) {
 // the path, and one that is on it, even for work, did hold the other up.
 class Walker {
  public:
-  Walker(const Timelines& timelines, Nanos min_wait) : timelines_(timelines), min_wait_(min_wait) {}
+  Walker(const Timelines& timelines, Nanos min_wait, std::vector<Segment>* segments)
+      : timelines_(timelines), min_wait_(min_wait), segments_(segments) {}
 
   // The window lies within its thread's life.
   void start(const Window& window) {
@@ -75,6 +76,16 @@ class Walker {
     tree_.add(tree_.end(stretch.node, Edge::exact, cause, holder), stretch.weight());
   }
 
+  void mark(const Stretch& stretch, State state, Cause cause) {
+    if (segments_ == nullptr || stretch.length() <= 0) return;
+    segments_->push_back({{stretch.thread->id, stretch.from, stretch.to}, state, cause});
+  }
+
+  void stop_at(const Stretch& stretch, State state, Cause cause) {
+    mark(stretch, state, cause);
+    end_in(cause, stretch);
+  }
+
   void walk(const Stretch& stretch) {
     const Track<Span>& spans = stretch.thread->spans;
     walking_.push_back(stretch.thread);
@@ -87,9 +98,10 @@ class Walker {
       reached = part.to;
       ++work_;
       if (span->state == State::running) {
+        mark(part, State::running, Cause::code);
         run(part);
       } else if (span->state == State::unknown) {
-        end_in(Cause::lost, part);
+        stop_at(part, State::unknown, Cause::lost);
       } else {
         if (span->ts >= whole.end) whole = whole_of(*stretch.thread, span);
         wait(part, *span, whole);
@@ -127,9 +139,9 @@ class Walker {
       tree_.note(place, stretch.length(), stretch.thread->id,
                  record != nullptr ? record->lock : NameId::none);
     }
-    if (cause == Cause::waker) {
-      follow(stretch.under(place), span.waker);
-    } else if (cause != Cause::cpu) {
+    if (cause == Cause::waker) return follow(stretch.under(place), span);
+    mark(stretch, span.state, cause);
+    if (cause != Cause::cpu) {
       end_in(cause, stretch.under(place));
     } else if (timelines_.traced()) {
       blame_holders(stretch.under(place), timelines_.on_cpu(span.cpu));
@@ -138,18 +150,18 @@ class Walker {
     }
   }
 
-  void follow(const Stretch& wait, ThreadId id) {
-    const Timeline* waker = timelines_.find(id);
-    if (waker == nullptr) return end_in(Cause::outside, wait);
+  void follow(const Stretch& wait, const Span& span) {
+    const Timeline* waker = timelines_.find(span.waker);
+    if (waker == nullptr) return stop_at(wait, span.state, Cause::outside);
     if (std::find(walking_.begin(), walking_.end(), waker) != walking_.end()) {
-      return end_in(Cause::cycle, wait);
+      return stop_at(wait, span.state, Cause::cycle);
     }
     if (tree_.steps(wait.node) >= kMostSteps || walking_.size() >= kDeepestWalk) {
-      return end_in(Cause::too_deep, wait);
+      return stop_at(wait, span.state, Cause::too_deep);
     }
     const Nanos death = std::max(waker->start, waker->end);
-    end_in(Cause::unborn, wait.within(wait.from, waker->start));
-    end_in(Cause::lost, wait.within(death, wait.to));
+    stop_at(wait.within(wait.from, waker->start), span.state, Cause::unborn);
+    stop_at(wait.within(death, wait.to), span.state, Cause::lost);
     const Stretch alive = wait.within(waker->start, death);
     if (alive.length() <= 0) return;
     walk(enter(wait.node, *waker, waker->label, wait.scale, alive.from, alive.to));
@@ -190,13 +202,16 @@ class Walker {
   // Without a trace, this is running time and short waits, and both were sampled.
   void between_spans(const Stretch& stretch) {
     if (stretch.length() <= 0) return;
-    if (timelines_.traced()) return end_in(Cause::lost, stretch);
+    if (timelines_.traced()) return stop_at(stretch, State::unknown, Cause::lost);
     double found = add_samples(stretch);
+    std::vector<Stretch> unrecorded{stretch};
     const Track<Wait>& waits = stretch.thread->waits;
     for (auto at = waits.seek(stretch.from); at != waits.end() && at->ts < stretch.to; ++at) {
       for (const Span& span : {at->sleep, at->throttled(), at->runnable()}) {
         Stretch part = stretch.within(span.ts, span.end);
         if (part.length() <= 0) continue;
+        unrecorded.back().to = part.from;
+        unrecorded.push_back(stretch.within(part.to, stretch.to));
         part.scale *= at->count;
         found += at->count * static_cast<double>(part.length());
         wait(part, span, {&*at, Edge::sampled, at->end - at->ts});
@@ -205,6 +220,10 @@ class Walker {
     // Chance does not leave this much without a sample: a wait's record is missing.
     const double credible = kNearby * (found + 2 * static_cast<double>(timelines_.period()));
     const bool silent = static_cast<double>(stretch.length()) > credible;
+    for (const Stretch& part : unrecorded) {
+      mark(part, silent ? State::unknown : State::running,
+           silent ? timelines_.cause_of_silence() : Cause::code);
+    }
     const Nanos split = silent ? stretch.from + static_cast<Nanos>(found) : stretch.to;
     end_in(timelines_.cause_of_silence(), stretch.within(split, stretch.to));
     if (split > stretch.from) leave_to_samples(stretch.within(stretch.from, split));
@@ -249,6 +268,7 @@ class Walker {
 
   const Timelines& timelines_;
   Nanos min_wait_;
+  std::vector<Segment>* segments_;
   PathTree tree_;
   std::vector<const Timeline*> walking_;
   std::size_t work_ = 0;
@@ -343,8 +363,8 @@ std::vector<Window> selected_windows(const Recording& recording, const Selection
 }
 
 CriticalPath find_critical_path(const Timelines& timelines, std::span<const Window> windows,
-                                const Selection& selection) {
-  Walker walker(timelines, selection.min_wait.value_or(0));
+                                const Selection& selection, std::vector<Segment>* segments) {
+  Walker walker(timelines, selection.min_wait.value_or(0), segments);
   std::vector<Window> lived;
   Nanos total = 0;
   bool several = false;

@@ -15,7 +15,9 @@ namespace dwell::why {
 std::vector<Window> selected_windows(const Recording& recording, const Selection& selection);
 
 // Of the selection only the states and the shortest wait count here, for the windows' own threads.
+// `segments` receives the path's course, in no order.
 CriticalPath find_critical_path(const Timelines& timelines, std::span<const Window> windows,
-                                const Selection& selection);
+                                const Selection& selection,
+                                std::vector<Segment>* segments = nullptr);
 
 }  // namespace dwell::why

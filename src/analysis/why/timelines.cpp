@@ -5,6 +5,7 @@
 #include <map>
 #include <set>
 
+#include "analysis/each_row.h"
 #include "analysis/needs.h"
 #include "analysis/why/sites.h"
 #include "base/text.h"
@@ -74,22 +75,6 @@ std::string near(std::span<const Window> windows) {
       "{0} AND (dur >> {1} > 0 OR ts >> {1} IN (SELECT unnest(range(edges[1], edges[2])) FROM "
       "(SELECT split(unnest(split('{2}', ';')), ',')::BIGINT[] AS edges)))",
       condition, kBucketBits, ranges);
-}
-
-// Passes on each row as it is read.
-template <class Receiver>
-void for_each_row(const Recording& recording, const std::string& query, const Receiver& receive) {
-  struct Reader : ResultSink {
-    explicit Reader(const Receiver& given) : receiver(&given) {}
-    void begin(const Result& /*columns*/) override {}
-    void add(const Result& rows) override {
-      for (std::size_t row = 0, count = rows.rows(); row < count; ++row) (*receiver)(rows, row);
-    }
-    void end() override {}
-
-    const Receiver* receiver;
-  } reader(receive);
-  recording.stream(query, reader);
 }
 
 }  // namespace

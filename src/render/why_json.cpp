@@ -1,5 +1,3 @@
-#include <array>
-
 #include "base/json.h"
 #include "render/why.h"
 
@@ -39,7 +37,6 @@ class Writer {
   }
 
   void write_path(const CriticalPath& path) {
-    constexpr std::array kHolders{"", "thread", "meanwhile", "other", "idle", "unseen"};
     json_.field("total_ns", path.total).field("resolved_ns", path.resolved);
     json_.field("estimated_ns", path.estimated).field("followed", path.followed);
     json_.key("causes").begin_array();
@@ -57,7 +54,7 @@ class Writer {
       json_.key("steps").begin_array();
       for (const Step& step : chain.steps) write_step(step);
       json_.end_array();
-      if (chain.holder != Holder::none) json_.field("holder", kHolders.at(raw(chain.holder)));
+      if (chain.holder != Holder::none) json_.field("holder", name_of(chain.holder));
       if (chain.rival) {
         json_.key("rival");
         write_step(*chain.rival);

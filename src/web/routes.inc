@@ -9,6 +9,9 @@ DWELL_ROUTES(stacks)
 // Events.
 
 // The timeline.
+DWELL_ROUTES(timeline)
+DWELL_ROUTES(timeline_event)
+DWELL_ROUTES(timeline_why)
 
 // Locks, CPUs and devices.
 DWELL_ROUTES(resources)

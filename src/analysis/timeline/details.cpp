@@ -131,7 +131,7 @@ void Describer::add_wait(const std::vector<Item>& spans, bool with_stack, Detail
   if (first.detail > 0 && state > State::throttled) {
     WakerDetails& waker = details.waker.emplace(
         WakerDetails{static_cast<WakerKind>(first.detail - 1), first.end()});
-    if (first.other != 0) waker.thread = static_cast<ThreadId>(first.other);
+    if (first.other != 0) waker.thread = static_cast<ThreadId>(first.other - 1);
     if (!waker.thread && waker.kind != WakerKind::thread && index_.layout().has_irqs) {
       waker.cpu = interrupted_cpu(recording_, waker.ts);
     }
@@ -210,6 +210,19 @@ const std::vector<StackFrame>& Describer::stack(std::int64_t path) {
     }
   }
   return stacks_[path] = std::move(frames);
+}
+
+std::optional<Event> event_of(Index& index, const WakerDetails& waker) {
+  if (!waker.thread && !waker.cpu) return std::nullopt;
+  const LaneKey key = waker.thread ? LaneKey{Family::states, raw(*waker.thread)}
+                                   : LaneKey{Family::irqs, waker.cpu.value_or(0)};
+  // A waker may leave its CPU in the same nanosecond.
+  for (const Nanos ts : {waker.ts, waker.ts - 1}) {
+    const std::optional<Item> item = item_at(index.lane(key), ts);
+    if (!item || (waker.thread && is_waiting(*item))) continue;
+    return Event{waker.thread ? EventKind::span : EventKind::irq, key, *item};
+  }
+  return Event{EventKind::moment, key, {.ts = waker.ts}};
 }
 
 }  // namespace dwell::timeline

@@ -83,4 +83,7 @@ class Describer {
   std::unordered_map<std::int64_t, std::vector<StackFrame>> stacks_;
 };
 
+// What the waker was doing: a thread's span, or an interrupt.
+std::optional<Event> event_of(Index& index, const WakerDetails& waker);
+
 }  // namespace dwell::timeline

@@ -138,7 +138,7 @@ std::optional<Item> item_at(const Lane& lane, Nanos ts) {
 std::optional<Event> find_event(Index& index, const Recording& recording, const Clue& clue) {
   check_tracks(index.layout(), clue);
   std::vector<Event> places = places_of(index.layout(), clue);
-  if (places.empty()) places = places_of(index.layout(), with_track(recording, clue));
+  if (places.empty()) places = places_of(index.layout(), with_track(recording.sibling(), clue));
   std::optional<Event> best;
   for (const Event& place : places) {
     const Lane& lane = index.lane(place.lane);

@@ -32,7 +32,8 @@ struct Clue {
 };
 
 // The event that begins at `at`, or else the one that lasts then. Nothing if no track is given and
-// no event begins there. Throws Error if the track does not exist.
+// no event begins there. Throws Error if the track does not exist. It only takes a sibling of the
+// recording, so threads may share that.
 std::optional<Event> find_event(Index& index, const Recording& recording, const Clue& clue);
 
 // The next or the previous one in its lane.

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <queue>
+#include <utility>
 
 #include "analysis/each_row.h"
 #include "base/error.h"
@@ -35,7 +36,7 @@ class Reader {
 
   Lanes spans() {
     return read("SELECT thread_id AS id, ts, dur, enum_code(state), cpu, "
-                "enum_code(waker_kind) + 1, waker_thread_id FROM span_rows",
+                "enum_code(waker_kind) + 1, waker_thread_id + 1::BIGINT FROM span_rows",
                 fill_state);
   }
 
@@ -47,7 +48,7 @@ class Reader {
                     least(woken + throttled_ns, dur) AS released FROM wait_rows)
         FROM (SELECT thread_id AS id, ts, woken AS dur, {}, 0,
                      list_position(['thread', 'timer', 'disk', 'network', 'irq'], waker_kind),
-                     waker_thread_id FROM cut
+                     waker_thread_id + 1::BIGINT FROM cut
               UNION ALL SELECT thread_id, ts + woken, released - woken, 2, 0, 0, 0 FROM cut
               UNION ALL SELECT thread_id, ts + released, dur - released, 1, 0, 0, 0 FROM cut)
         WHERE dur > 0)",

@@ -19,7 +19,7 @@ namespace dwell::timeline {
 
 // With a lane's id, and the fields of its items. A `row` is the rowid in the file's table.
 enum class Family : std::uint8_t {
-  states,       // A thread. shade: State. value: CPU. detail: WakerKind + 1. other: the waker.
+  states,       // A thread. shade: State. value: CPU. detail: WakerKind + 1. other: waker + 1.
   calls,        // A thread. shade: 1 if it failed. value: name. other: row.
   samples,      // A thread. Points. shade: State. other: row.
   thread_hits,  // A thread. Points. value: name. other: row.

@@ -1,5 +1,7 @@
 #include "analysis/why/chain.h"
 
+#include <array>
+
 namespace dwell::why {
 
 std::string_view name_of(Cause cause) {
@@ -27,6 +29,11 @@ std::string_view reason_of(Cause cause) {
     case Cause::too_deep: return "the chain is too long";
     default: return "";
   }
+}
+
+std::string_view name_of(Holder holder) {
+  constexpr std::array kNames{"", "thread", "meanwhile", "other", "idle", "unseen"};
+  return kNames.at(raw(holder));
 }
 
 }  // namespace dwell::why

@@ -66,6 +66,8 @@ enum class Holder : std::uint8_t {
   unseen,     // Without a trace, either of the last two.
 };
 
+std::string_view name_of(Holder holder);  // Empty for none.
+
 struct Chain {
   std::vector<Step> steps;  // The chosen thread first; each waits for the next.
   Cause cause = Cause::code;

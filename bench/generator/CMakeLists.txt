@@ -1,0 +1,3 @@
+add_executable(generate_recording main.cpp code.cpp machine.cpp)
+dwell_defaults(generate_recording)
+target_link_libraries(generate_recording PRIVATE ingest store)

@@ -194,7 +194,9 @@ class Machine {
     const Habit& habit = kHabits.at(thread.habit);
     const Thread* waker = habit.waker == WakerKind::thread ? waker_of(thread) : nullptr;
     auto cpu = static_cast<Cpu>(thread.in_call ? thread.cpu : below(cpus_.size()));
-    for (int tries = 0; tries < 3 && cpus_[cpu].running != nullptr; ++tries) cpu = below(cpus_.size());
+    for (int tries = 0; tries < 3 && cpus_[cpu].running != nullptr; ++tries) {
+ cpu = static_cast<Cpu>(below(cpus_.size()));
+}
     if (habit.interrupt != nullptr) {
       batch_.trace.interrupts.push_back(
           {now_ - 900, 1000 + about(1500), cpu, habit.waker == WakerKind::network, habit.interrupt});

@@ -1,0 +1,1 @@
+dwell_test(timeline_test USES web test_traces)

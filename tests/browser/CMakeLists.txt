@@ -17,6 +17,9 @@ foreach(entry IN LISTS entries)
   set_tests_properties(browser.${name} PROPERTIES TIMEOUT 400 PROCESSORS 2 ENVIRONMENT
     "DWELL=$<TARGET_FILE:dwell>;DWELL_WRITE_RECORDING=$<TARGET_FILE:write_recording>")
 endforeach()
+# What bench/benchmarks/ui_speed.py runs.
+list(APPEND entries ${DWELL_UI_SOURCE}/tests/speed.ts)
+list(APPEND bundles ${DWELL_UI_BUILD}/tests/speed.mjs)
 add_custom_command(OUTPUT ${bundles}
                    DEPENDS ui_packages ${DWELL_UI_INSTALLED} ${sources} ${application}
                    COMMAND ${DWELL_ESBUILD} --platform=node --format=esm --target=node18

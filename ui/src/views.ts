@@ -8,6 +8,7 @@ import { FlameView } from "./views/flame/FlameView";
 // Events.
 
 // The timeline.
+import { TimelineView } from "./views/timeline/TimelineView";
 
 // Locks, CPUs and devices.
 
@@ -21,6 +22,7 @@ export const VIEWS: readonly View[] = [
   // Events.
 
   // The timeline.
+  { id: "timeline", title: "Timeline", component: TimelineView },
 
   // Locks, CPUs and devices.
 

@@ -23,6 +23,7 @@ export function launchChromium(): Promise<Browser> {
 export interface Server {
   /** With the token, and ending in a slash. */
   url: string;
+  pid?: number;
   /** Throws unless the server ends cleanly, which a sanitizer's report prevents. */
   stop: () => Promise<void>;
 }
@@ -47,5 +48,5 @@ export async function startServer(file: string, ...options: string[]): Promise<S
     process.off("exit", kill);
     if (child.exitCode !== 0) throw failure();
   };
-  return { url, stop };
+  return { url, pid: child.pid, stop };
 }

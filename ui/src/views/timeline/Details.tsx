@@ -51,7 +51,8 @@ function waitFacts({ wait, waker, event, call }: Found, threads: Scene["threads"
   const before = wait.ts + wait.dur <= event.at;
   const name = before ? "Waited before" : event.kind === "syscall" ? "Longest wait" : "Whole wait";
   const queued = wait.runqueue_ns > 0 && wait.runqueue_ns < wait.dur;
-  const who = waker?.thread === undefined ? WAKERS[waker?.kind ?? ""] : threadName(threads, waker.thread);
+  const who =
+    waker?.thread === undefined ? WAKERS[waker?.kind ?? ""] : threadName(threads, waker.thread);
   const count = wait.count ?? 1;
   return [
     [
@@ -72,7 +73,11 @@ function factsOf(found: Found, threads: Scene["threads"]): Fact[] {
   const foreign = event.kind === "block" || event.shade === "idle";
   const queued = event.shade === "runnable" || event.shade === "running";
   return [
-    ["Start", formatTime(event.at) + (queued && event.on_cpu !== undefined ? ` on CPU ${event.on_cpu}` : "")],
+    [
+      "Start",
+      formatTime(event.at) +
+        (queued && event.on_cpu !== undefined ? ` on CPU ${event.on_cpu}` : ""),
+    ],
     ["Size", event.bytes !== undefined && formatBytes(event.bytes)],
     ["Queued for", queue_ns !== undefined && formatDuration(queue_ns)],
     [
@@ -89,7 +94,13 @@ function factsOf(found: Found, threads: Scene["threads"]): Fact[] {
 const weightOf = ({ event, weight }: { event: string; weight: number }): string =>
   event === "wall" ? formatDuration(weight) : `${formatCount(weight)} ${event}`;
 
-function Stack(props: { label: string; title: string; frames: Frame[]; noKernel: boolean; absent: string }) {
+function Stack(props: {
+  label: string;
+  title: string;
+  frames: Frame[];
+  noKernel: boolean;
+  absent: string;
+}) {
   const hidden = (kind: string) => kind === "glue" || (props.noKernel && kind === "kernel");
   const frames = props.frames.filter(({ kind }) => !hidden(kind)).reverse();
   return (
@@ -154,7 +165,8 @@ export function Details({ found, scene, actions, noKernel, explanation }: Detail
       <div class={explanation ? "parts explained" : "parts"}>
         <dl tabIndex={0}>
           {factsOf(found, scene.threads).map(
-            ([name, value]) => value && [<dt key={name}>{name}</dt>, <dd key={`${name}:`}>{value}</dd>],
+            ([name, value]) =>
+              value && [<dt key={name}>{name}</dt>, <dd key={`${name}:`}>{value}</dd>],
           )}
         </dl>
         <Stack

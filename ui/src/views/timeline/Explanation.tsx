@@ -70,7 +70,9 @@ export function Explanation({ answer }: { answer: Answer<Course> }) {
             <ol class="stories">
               {stories.map(
                 (story, i) =>
-                  (i === 0 || story.ns >= total / 100) && <Told key={i} story={story} total={total} />,
+                  (i === 0 || story.ns >= total / 100) && (
+                    <Told key={i} story={story} total={total} />
+                  ),
               )}
             </ol>
           </>

@@ -7,6 +7,7 @@ import { Chart } from "../../chart/Chart";
 import type { Point } from "../../chart/PointerLayer";
 import { clamp, type Span } from "../../chart/scale";
 import { Await, Empty, Failure, Loading } from "../../parts/Status";
+import { selectRange, useSelection } from "../../recording/recording";
 import { amend, go, numberParam, type Params, useParams } from "../../shell/location";
 import type { Course, Found, Tracks } from "./answers";
 import { Details } from "./Details";
@@ -26,18 +27,14 @@ import "./timeline.css";
 // Rows this far out of sight are fetched too, for scrolling.
 const OVERSCAN = 90;
 
-const numbersIn = (list = ""): number[] => list.split(",").flatMap((text) => numberParam(text) ?? []);
-
-function rangeIn(params: Params, duration: number): Span | undefined {
-  const [from, to] = [numberParam(params.from), numberParam(params.to)];
-  return from === undefined && to === undefined ? undefined : [from ?? 0, to ?? duration];
-}
+const numbersIn = (list = ""): number[] =>
+  list.split(",").flatMap((text) => numberParam(text) ?? []);
 
 /** Until the user moves it: around the event that a link names, or else the shared selection. */
-function viewIn(params: Params, found: Found | undefined, duration: number): Span {
+function viewIn(params: Params, found: Found | undefined, selected: Span, duration: number): Span {
   const [start, end, at, dur] = [params.start, params.end, params.at, params.dur].map(numberParam);
   if (start !== undefined && end !== undefined) return [start, end];
-  if (at === undefined) return rangeIn(params, duration) ?? [0, duration];
+  if (at === undefined) return selected;
   if (dur === undefined && found) return framing(found.event.at, found.event.dur, duration);
   return framing(at, dur ?? 0, duration);
 }
@@ -93,7 +90,8 @@ function Scrollbar(props: { scene: Scene; size: Size; scrollTo: (top: number) =>
   const { scroll, rows } = props.scene;
   const { y, height } = areaIn(props.size);
   useLayoutEffect(() => {
-    if (bar.current && Math.abs(bar.current.scrollTop - scroll) >= 1) bar.current.scrollTop = scroll;
+    if (bar.current && Math.abs(bar.current.scrollTop - scroll) >= 1)
+      bar.current.scrollTop = scroll;
   });
   return (
     <div
@@ -110,6 +108,7 @@ function Scrollbar(props: { scene: Scene; size: Size; scrollTo: (top: number) =>
 
 function Timeline({ tracks }: { tracks: Tracks }) {
   const params = useParams();
+  const { from, to, hasRange, states } = useSelection();
   const [size, setSize] = useState<Size>({ width: 0, height: 0 });
   const area = areaIn(size);
   const finder = useFound(params);
@@ -119,9 +118,10 @@ function Timeline({ tracks }: { tracks: Tracks }) {
   const course = why.loading ? undefined : why.data;
   const { rows, threads, toggle } = useRows(tracks, params, found, course);
   const [scroll, scrollTo] = useScroll(rows, area.height, found && rowWith(rows, found.event.lane));
-  const view = bounded(viewIn(params, found, tracks.duration), tracks.duration);
+  const view = bounded(viewIn(params, found, [from, to], tracks.duration), tracks.duration);
   // A link's first picture waits for its event, so that only the rows around that are read.
-  const arriving = finder.loading && !found && params.start === undefined && params.at !== undefined;
+  const arriving =
+    finder.loading && !found && params.start === undefined && params.at !== undefined;
   const near = rowsBetween(rows, scroll - OVERSCAN, scroll + area.height + OVERSCAN);
   const lanes = useLanes(near, view, arriving ? 0 : area.width);
   const overview = useOverview(tracks);
@@ -132,12 +132,25 @@ function Timeline({ tracks }: { tracks: Tracks }) {
       const [start, end] = bounded(wanted, tracks.duration);
       amend({ start, end });
     },
-    selectRange: ([from, to]) => go({ from, to, start: view[0], end: view[1] }),
+    selectRange(range) {
+      amend({ start: view[0], end: view[1] });
+      selectRange(...range);
+    },
   };
-  const states = params.states?.split(",") ?? [];
-  const still = { tracks, threads, rows, scroll, view, lanes: lanes.data, overview, found, course, states };
+  const still = {
+    tracks,
+    threads,
+    rows,
+    scroll,
+    view,
+    lanes: lanes.data,
+    overview,
+    found,
+    course,
+    states,
+  };
   const { events, range, pointer } = useGestures(still, size, controls);
-  const scene: Scene = { ...still, range: range ?? rangeIn(params, tracks.duration) };
+  const scene: Scene = { ...still, range: range ?? (hasRange ? [from, to] : undefined) };
   const actions = useActions({
     ...controls,
     scene,

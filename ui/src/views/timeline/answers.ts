@@ -103,7 +103,13 @@ export interface Found {
   sample?: { event: string; weight: number };
 }
 
-export type Segment = readonly [ts: number, dur: number, thread: number, state: State, cause: string];
+export type Segment = readonly [
+  ts: number,
+  dur: number,
+  thread: number,
+  state: State,
+  cause: string,
+];
 
 export interface Link {
   thread?: number;

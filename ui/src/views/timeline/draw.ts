@@ -90,7 +90,8 @@ function drawRange({ painter, palette, scene, geometry }: Canvas): void {
     painter.rect(area.x, area.y, Math.min(x, right) - area.x, height, veil);
     painter.rect(x + width, area.y, Math.max(right - x - width, 0), height, veil);
     painter.rect(x, y, width, area.y - y, palette.highlight);
-    for (const edge of width > 0 ? [x, x + width] : []) painter.rect(edge, y, 1, height, palette.accent);
+    for (const edge of width > 0 ? [x, x + width] : [])
+      painter.rect(edge, y, 1, height, palette.accent);
   });
 }
 

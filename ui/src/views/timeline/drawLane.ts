@@ -86,7 +86,11 @@ export function labelOf(scene: Scene, family: string, lane: Lane, [, , shade, wh
   if (typeof what === "string") return what;
   if (family === "requests") return what ? `${name} ${formatBytes(what)}` : name;
   if (family !== "turns") return name;
-  return what !== undefined ? threadName(scene.threads, what) : name === "other" ? "other task" : name;
+  return what !== undefined
+    ? threadName(scene.threads, what)
+    : name === "other"
+      ? "other task"
+      : name;
 }
 
 function drawEvent(on: LaneCanvas, item: Item): void {

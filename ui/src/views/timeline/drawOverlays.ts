@@ -33,10 +33,16 @@ function drawGaps({ painter, palette, scene, geometry }: Canvas): void {
   for (const row of geometry.visible) {
     if (row.strips.length === 0) continue;
     const [y, height, { cpu }] = [geometry.yOf(row), row.height, row.place];
-    const own = gaps.filter((gap) => gap[2] === cpu).map((gap) => pixelsOf(geometry, gap[0], gap[1]));
+    const own = gaps
+      .filter((gap) => gap[2] === cpu)
+      .map((gap) => pixelsOf(geometry, gap[0], gap[1]));
     for (const [x, width] of cpu === undefined ? joined : own) {
       if (cpu !== undefined) painter.rect(x, y, width, height, palette.surface);
-      hatch(painter, { x, y, width, height }, faded(palette.danger, cpu === undefined ? 0.35 : 0.8));
+      hatch(
+        painter,
+        { x, y, width, height },
+        faded(palette.danger, cpu === undefined ? 0.35 : 0.8),
+      );
     }
   }
 }
@@ -106,7 +112,8 @@ function drawSelected(on: Canvas): void {
   const [x, width] = pixelsOf(geometry, event.at, event.dur);
   const box = { x: x - 1, y: geometry.yOf(row) + strip.y - 1, width: width + 2 };
   if (width > 0) outline(painter, { ...box, height: strip.height + 2 }, palette.text, { width: 2 });
-  const from = waker?.thread === undefined ? undefined : rowWith(scene.rows, `states:${waker.thread}`);
+  const from =
+    waker?.thread === undefined ? undefined : rowWith(scene.rows, `states:${waker.thread}`);
   if (waker && from && from !== row && !scene.course) {
     arrow(on, waker.ts, from, row, palette.accent, 2);
   }

@@ -72,7 +72,8 @@ export function clueOf(scene: Scene, { row, strip, item, column, ts }: Pointed):
 }
 
 function columnText(family: string, lane: Lane, column: number): string {
-  if (lane.counts) return counted(lane.counts[column] ?? 0, family === "samples" ? "sample" : "hit");
+  if (lane.counts)
+    return counted(lane.counts[column] ?? 0, family === "samples" ? "sample" : "hit");
   if (lane.mean) {
     const level = (values?: number[]) => formatLevel(family, values?.[column] ?? 0);
     const [low, high] = [level(lane.low), level(lane.high)];

@@ -8,7 +8,8 @@ import { geometryOf, type Scene } from "./scene";
 type Line = [ts: number, dur: number, what: string, value?: number];
 
 function* linesOf(scene: Scene, family: string, lane: Lane, grid: Grid): Generator<Line> {
-  for (const item of lane.events ?? []) yield [item[0], item[1], labelOf(scene, family, lane, item)];
+  for (const item of lane.events ?? [])
+    yield [item[0], item[1], labelOf(scene, family, lane, item)];
   for (let column = 0; column < grid.columns; column++) {
     const ts = grid.start + column * grid.step;
     for (const series of ["mean", "low", "high", "counts"] as const) {
@@ -30,7 +31,8 @@ export function sheetOf(scene: Scene, size: Size): Sheet {
       const [family, lane] = [familyOf(strip.lane), scene.lanes?.lanes[strip.lane]];
       if (!lane || !scene.lanes) continue;
       for (const [ts, dur, what, value] of linesOf(scene, family, lane, scene.lanes)) {
-        if (ts < end && ts + dur >= start) rows.push([row.label, row.note, family, ts, dur, what, value]);
+        if (ts < end && ts + dur >= start)
+          rows.push([row.label, row.note, family, ts, dur, what, value]);
       }
     }
   }

@@ -110,7 +110,8 @@ export function useActions(context: Context): Actions {
   const actions = actionsOf(context);
   const { move, crossTo } = actions;
   const zoom = (factor: number) => {
-    const cursor = found && found.cursor >= view[0] && found.cursor <= view[1] ? found.cursor : undefined;
+    const cursor =
+      found && found.cursor >= view[0] && found.cursor <= view[1] ? found.cursor : undefined;
     show(zoomed(view, factor, context.pointer() ?? cursor ?? (view[0] + view[1]) / 2));
   };
   const pan = (by: number) => show(shifted(view, by * PAN_STEP * (view[1] - view[0])));
@@ -134,7 +135,11 @@ export function useActions(context: Context): Actions {
       help: "Previous, next event",
       run: either("ArrowLeft", (by) => move(by < 0 ? "previous" : "next")),
     },
-    { keys: ["ArrowUp", "ArrowDown"], help: "The event above, below", run: either("ArrowUp", crossTo) },
+    {
+      keys: ["ArrowUp", "ArrowDown"],
+      help: "The event above, below",
+      run: either("ArrowUp", crossTo),
+    },
     { keys: ["g"], help: "Go to the waker", run: () => move("waker") },
     {
       keys: ["[", "]"],

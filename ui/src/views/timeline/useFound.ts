@@ -31,7 +31,9 @@ export interface Finder {
 
 export function useFound(params: Params): Finder {
   const key = params.at === undefined ? "" : encodeParams(clueIn(params));
-  const [settled, setSettled] = useState<{ key: string; found?: Found; error?: unknown }>({ key: "" });
+  const [settled, setSettled] = useState<{ key: string; found?: Found; error?: unknown }>({
+    key: "",
+  });
   const [queued, setQueued] = useState(0);
   const queue = useRef(Promise.resolve());
   useLayoutEffect(() => {

@@ -42,7 +42,8 @@ export function useGestures(scene: Scene, size: Size, controls: Controls) {
 
   const follow = ({ from, does, view, scroll }: Drag, to: Point) => {
     const [left, right] = [within(Math.min(from.x, to.x)), within(Math.max(from.x, to.x))];
-    if (does === "range") return setRange([Math.round(x.invert(left)), Math.round(x.invert(right))]);
+    if (does === "range")
+      return setRange([Math.round(x.invert(left)), Math.round(x.invert(right))]);
     if (does === "overview") return controls.show([whole.invert(left), whole.invert(right)]);
     controls.show(shifted(view, (from.x - to.x) * perPixel(view)));
     controls.scrollTo(scroll + from.y - to.y);

@@ -65,7 +65,8 @@ export function useOverview(tracks: Tracks): number[] {
     const add = (column: number, value: number) => (sums[column] = (sums[column] ?? 0) + value);
     for (const lane of Object.values(data?.lanes ?? {})) {
       (lane?.mean ?? lane?.counts)?.forEach((value, column) => add(column, value));
-      for (const [ts] of lane?.events ?? []) add(Math.max(Math.floor(ts / (data?.step ?? 1)), 0), 1);
+      for (const [ts] of lane?.events ?? [])
+        add(Math.max(Math.floor(ts / (data?.step ?? 1)), 0), 1);
     }
     const most = Math.max(...sums);
     return sums.map((sum) => (most > 0 ? sum / most : 0));

@@ -13,7 +13,8 @@ PathId Code::path(Batch& batch, const std::vector<std::string>& frames) {
     const auto [location, added] = locations_.try_emplace(name, LocationId(locations_.size() + 1));
     const std::uint32_t number = raw(location->second);
     if (added) {
-      batch.locations.push_back({location->second, ModuleId{1}, FileAddress{64 * number}, {{name}}});
+      batch.locations.push_back(
+          {location->second, ModuleId{1}, FileAddress{64 * number}, {{name}}});
     }
     locations.push_back(location->second);
   }

@@ -82,7 +82,9 @@ class Machine {
 
   double chance() { return std::uniform_real_distribution<>()(random_); }
   std::size_t below(std::size_t count) { return random_() % count; }
-  Nanos about(double mean) { return static_cast<Nanos>(mean * (0.1 - 0.9 * std::log1p(-chance()))); }
+  Nanos about(double mean) {
+    return static_cast<Nanos>(mean * (0.1 - 0.9 * std::log1p(-chance())));
+  }
   // Whether a stretch gets a stack.
   bool chosen(Nanos dur) { return chance() * kPeriod < static_cast<double>(dur); }
 
@@ -93,7 +95,8 @@ class Machine {
   PathId path(const Thread& thread, const std::vector<std::string>& leaves) {
     std::vector<std::string> frames{"clone3", "start_thread", "serve"};
     const std::uint64_t site = (raw(thread.id) * 3 + below(4)) % kSites;
-    for (std::uint64_t part = 8; part > 0; --part) frames.push_back(function_name(site / part + part));
+    for (std::uint64_t part = 8; part > 0; --part)
+      frames.push_back(function_name(site / part + part));
     frames.insert(frames.end(), leaves.begin(), leaves.end());
     return code_.path(batch_, frames);
   }
@@ -195,21 +198,21 @@ class Machine {
     const Thread* waker = habit.waker == WakerKind::thread ? waker_of(thread) : nullptr;
     auto cpu = static_cast<Cpu>(thread.in_call ? thread.cpu : below(cpus_.size()));
     for (int tries = 0; tries < 3 && cpus_[cpu].running != nullptr; ++tries) {
- cpu = static_cast<Cpu>(below(cpus_.size()));
-}
+      cpu = static_cast<Cpu>(below(cpus_.size()));
+    }
     if (habit.interrupt != nullptr) {
-      batch_.trace.interrupts.push_back(
-          {now_ - 900, 1000 + about(1500), cpu, habit.waker == WakerKind::network, habit.interrupt});
+      batch_.trace.interrupts.push_back({now_ - 900, 1000 + about(1500), cpu,
+                                         habit.waker == WakerKind::network, habit.interrupt});
       events_ += 2;
     }
     if (habit.waker == WakerKind::disk) {
-      batch_.trace.requests.push_back({thread.since, now_ - thread.since, about(4000),
-                                       below(4) == 0 ? "nvme1n1" : "nvme0n1",
-                                       below(3) == 0 ? "write" : "read", 4096 << below(5), thread.id});
+      batch_.trace.requests.push_back(
+          {thread.since, now_ - thread.since, about(4000), below(4) == 0 ? "nvme1n1" : "nvme0n1",
+           below(3) == 0 ? "write" : "read", 4096 << below(5), thread.id});
       events_ += 2;
     }
-    thread.wait = {.ts = thread.since, .thread = thread.id, .state = thread.state,
-                   .waker_kind = habit.waker};
+    thread.wait = {
+        .ts = thread.since, .thread = thread.id, .state = thread.state, .waker_kind = habit.waker};
     if (waker != nullptr) thread.wait.waker_thread = waker->id;
     spans_.wake(thread, now_, {.kind = habit.waker, .target_cpu = cpu}, waker);
     ++events_;

@@ -41,11 +41,14 @@ void write_profile(Writer& writer, std::size_t stacks) {
 }
 
 int generate(const std::vector<std::string>& words) {
-  const auto number = [&](std::size_t place) { return parse_integer<int>(words[place]).value_or(0); };
+  const auto number = [&](std::size_t place) {
+    return parse_integer<int>(words[place]).value_or(0);
+  };
   const bool trace = words.size() == 5 && words[0] == "trace" && number(3) > 0 && number(4) > 0;
   if (!trace && !(words.size() == 3 && words[0] == "profile")) {
-    fmt::print(stderr, "usage: generate_recording trace FILE EVENTS CPUS THREADS\n"
-                       "       generate_recording profile FILE STACKS\n");
+    fmt::print(stderr,
+               "usage: generate_recording trace FILE EVENTS CPUS THREADS\n"
+               "       generate_recording profile FILE STACKS\n");
     return 2;
   }
   Writer writer(words[1]);

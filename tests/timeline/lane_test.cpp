@@ -1,5 +1,4 @@
 // Lanes and their pictures, against plain loops over the same items.
-#include <gmock/gmock.h>
 #include <gtest/gtest.h>
 
 #include <random>
@@ -73,8 +72,8 @@ TEST(Picture, HoldsAllTimeOfEveryColumnAtAnyZoom) {
     for (std::size_t column = 0; column < grid.columns; ++column) {
       const auto add_up = [&](const std::vector<Item>& some, std::array<double, kShades> ns) {
         for (const Item& item : some) {
-          const Nanos part = std::min(item.end(), grid.edge(column + 1)) -
-                             std::max(item.ts, grid.edge(column));
+          const Nanos part =
+              std::min(item.end(), grid.edge(column + 1)) - std::max(item.ts, grid.edge(column));
           if (part > 0) ns.at(item.shade) += static_cast<double>(part);
         }
         return ns;

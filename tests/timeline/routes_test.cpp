@@ -1,6 +1,5 @@
 // A trace, a request, and an answer that can be worked out on paper.
 #include <fmt/core.h>
-#include <gmock/gmock.h>
 #include <gtest/gtest.h>
 
 #include <chrono>
@@ -26,10 +25,13 @@ class Viewer {
     std::string values;
     for (const std::string& path : paths) {
       const Result value = file_.recording().query(
-          "SELECT coalesce(json_extract($1::JSON, $2::VARCHAR)::VARCHAR, '-')", {body, "$." + path});
-      values += (values.empty() ? "" : " ") + std::string(value.text(0, 0));
+          "SELECT coalesce(json_extract($1::JSON, $2::VARCHAR)::VARCHAR, '-')",
+          {body, "$." + path});
+      if (!values.empty()) values += ' ';
+      for (const char letter : value.text(0, 0)) {
+        if (letter != '"' && (letter != ' ' || !values.ends_with(','))) values += letter;
+      }
     }
-    std::erase(values, '"');
     return values;
   }
 
@@ -55,8 +57,8 @@ constexpr std::string_view kChain = R"(
     1000 end)";
 
 TEST(TimelineTracks, PutTheMostActiveThreadFirst) {
-  EXPECT_EQ(Viewer(kChain).ask("tracks", "",
-                               {"duration", "traced", "cpus", "threads[*].name", "devices[*].name"}),
+  EXPECT_EQ(Viewer(kChain).ask(
+                "tracks", "", {"duration", "traced", "cpus", "threads[*].name", "devices[*].name"}),
             "1000 true 2 [holder,waiter] [sda]");
 }
 
@@ -85,10 +87,10 @@ TEST(TimelineLanes, GiveACurvesMeanAndItsExtremes) {
 
 TEST(TimelineLanes, ShowOtherTasksAndGaps) {
   Viewer viewer("0 thread 7 | 100 run other | 200 run 7 | 300 gap | 500 block 7 | 600 end");
-  EXPECT_THAT(viewer.ask("lanes", "lanes=turns:0", {"lanes.*.events"}),
-              testing::StartsWith("[[[0,100,0,1],[100,100,1]"));
-  EXPECT_EQ(viewer.ask("lanes", "", {"gaps"}), "[[200,300,0]]");
-  EXPECT_EQ(viewer.ask("lanes", "end=150", {"gaps"}), "[]");
+  EXPECT_EQ(viewer.ask("lanes", "lanes=turns:0", {"lanes.*.events"}),
+            "[[[0,100,0,1],[100,100,1],[200,300,3],[500,100,2]]]");
+  EXPECT_EQ(viewer.ask("lanes", "", {"gaps"}), "[[200,100,0]]");
+  EXPECT_EQ(viewer.ask("lanes", "end=150&columns=15", {"gaps"}), "[]");
 }
 
 TEST(TimelineLanes, AreTheSameOnceAllAreRead) {
@@ -101,10 +103,11 @@ TEST(TimelineLanes, AreTheSameOnceAllAreRead) {
 }
 
 TEST(TimelineEvent, HasItsCallItsWakerAndBothStacks) {
-  EXPECT_EQ(Viewer(kChain).ask("event", "thread=1&at=400",
-                               {"event.shade", "call.name", "call.args[0]", "wait.dur",
-                                "wait.runqueue_ns", "waker", "stack[*].name", "waker_stack[*].name"}),
-            "sleeping futex 0x1000 750 50 {kind:thread,thread:2,ts:800} [main,lock] [main,unlock]");
+  EXPECT_EQ(
+      Viewer(kChain).ask("event", "thread=1&at=400",
+                         {"event.shade", "call.name", "call.args[0]", "wait.dur",
+                          "wait.runqueue_ns", "waker", "stack[*].name", "waker_stack[*].name"}),
+      "sleeping futex 0x1000 750 50 {kind:thread,thread:2,ts:800} [main,lock] [main,unlock]");
 }
 
 TEST(TimelineEvent, DescribesTheOtherKinds) {
@@ -149,8 +152,10 @@ TEST(TimelineEvent, LeadsFromWakerToWakerDownToTheInterrupt) {
 
 TEST(TimelineEvent, LeadsToItsCallsEdges) {
   Viewer viewer(kChain);
-  EXPECT_EQ(viewer.ask("event", "thread=1&at=400&move=entry", {"event.name", "cursor"}), "futex 90");
-  EXPECT_EQ(viewer.ask("event", "thread=1&at=400&move=exit", {"event.name", "cursor"}), "futex 860");
+  EXPECT_EQ(viewer.ask("event", "thread=1&at=400&move=entry", {"event.name", "cursor"}),
+            "futex 90");
+  EXPECT_EQ(viewer.ask("event", "thread=1&at=400&move=exit", {"event.name", "cursor"}),
+            "futex 860");
   EXPECT_EQ(viewer.event("thread=1&at=900&move=exit"), "- - - -");
 }
 
@@ -175,8 +180,9 @@ TEST(TimelineWhy, KeepsALongStallExactAmongTooManySegments) {
   for (int ts = 10; ts < 30'000; ts += 10) {
     trace += fmt::format("{} block 9 | {} wake 9 kind=timer | {} run 9\n", ts, ts + 1, ts + 2);
   }
-  Viewer viewer(trace + "30000 block 9 state=iowait | 50000 wake 9 kind=disk | 50000 run 9 | "
-                        "50010 wake 7 by=9 | 50010 run 7 | 50020 end");
+  Viewer viewer(trace +
+                "30000 block 9 state=iowait | 50000 wake 9 kind=disk | 50000 run 9 | "
+                "50010 wake 7 by=9 | 50010 run 7 | 50020 end");
   EXPECT_EQ(viewer.ask("why", "thread=1&at=0&dur=50010", {"coarse", "total_ns", "segments"}),
             "true 50010 [[0,30000,2,running,code],[30000,20000,2,iowait,disk],"
             "[50000,10,2,running,code]]");
@@ -193,7 +199,8 @@ TEST(TimelineOfSamples, HasTheRecordedWaitsAndTheSamples) {
   EXPECT_EQ(viewer.ask("tracks", "", {"traced", "cpus"}), "false 0");
   EXPECT_EQ(viewer.ask("lanes", "lanes=states:0,samples:1", {"lanes.*.events"}),
             "[[[50,350,3,1],[400,50,1]],[[300,0,0]]]");
-  EXPECT_EQ(viewer.ask("event", "thread=1&at=300&kind=sample", {"stack[*].name"}), "[main,compute]");
+  EXPECT_EQ(viewer.ask("event", "thread=1&at=300&kind=sample", {"stack[*].name"}),
+            "[main,compute]");
   EXPECT_EQ(viewer.event("thread=0&at=50&move=waker"), "moment states:1 400 0");
   EXPECT_EQ(viewer.ask("why", "thread=0&at=50&dur=400", {"segments"}),
             "[[50,50,1,sleeping,timer],[100,300,1,running,code],[400,50,0,runnable,cpu]]");

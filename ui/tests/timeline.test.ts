@@ -1,6 +1,16 @@
 import assert from "node:assert/strict";
 import type { Page } from "playwright-core";
-import { browserTest, drag, eventually, paramsOf, region, sampledFile, saved, serve, traceFile } from "./harness";
+import {
+  browserTest,
+  drag,
+  eventually,
+  paramsOf,
+  region,
+  sampledFile,
+  saved,
+  serve,
+  traceFile,
+} from "./harness";
 
 // The waiter (thread_id 1) waits for the holder (2), which waits for the disk.
 const CHAIN = `
@@ -12,7 +22,9 @@ const CHAIN = `
   80ms wake 7 by=9 stack=main;release_lock | 85ms run 7 | 86ms exit 7 0`;
 const chain = serve(() => traceFile(`${CHAIN} | 100ms end`));
 
-const gappy = serve(() => traceFile("0 thread 7 | 10ms run other | 20ms run 7 | 30ms gap | 80ms block 7 | 100ms end"));
+const gappy = serve(() =>
+  traceFile("0 thread 7 | 10ms run other | 20ms run 7 | 80ms gap | 90ms block 7 | 100ms end"),
+);
 
 // The waker is the least active of many, so its row is far from that of the waiter.
 const crowd = serve(() => {
@@ -29,7 +41,18 @@ const sampled = serve(() =>
     ["thread", 9, "holder"],
     ["sample", 9, 0, "40ms", "main;compute"],
     ["sample", 9, "40ms", "60ms", "main;compute"],
-    ["wait", 7, "10ms", "70ms", "main;take_lock", "sleeping", "futex", 4096, 9, "main;release_lock"],
+    [
+      "wait",
+      7,
+      "10ms",
+      "70ms",
+      "main;take_lock",
+      "sleeping",
+      "futex",
+      4096,
+      9,
+      "main;release_lock",
+    ],
   ]),
 );
 
@@ -53,7 +76,9 @@ async function pointOn(page: Page, label: string, share: number): Promise<[numbe
 }
 
 const viewportIs = (page: Page, start: number, end: number) =>
-  eventually(() => assert.deepEqual([paramsOf(page).start, paramsOf(page).end].map(Number), [start, end]));
+  eventually(() =>
+    assert.deepEqual([paramsOf(page).start, paramsOf(page).end].map(Number), [start, end]),
+  );
 
 browserTest("a click shows both stacks, and leads to the waker", async ({ page, open }) => {
   await open(chain, "view=timeline");

@@ -67,7 +67,8 @@ Details Describer::describe(const Event& event, Nanos at) {
   } else if (is_of_thread(event.lane.family)) {
     details.thread = static_cast<ThreadId>(event.lane.id);
     describe_thread(event, at, details);
-  } else if (event.kind == EventKind::span && item.shade != raw(Turn::other)) {
+  } else if (event.kind == EventKind::span &&
+             (item.shade == raw(Turn::thread) || item.shade == raw(Turn::idle))) {
     if (item.shade == raw(Turn::thread)) details.thread = static_cast<ThreadId>(item.value);
     if (!details.thread) take_thread(row_of(recording_, "last_thread_id", "idle_rows", item));
     if (!details.thread) return details;
@@ -129,8 +130,8 @@ void Describer::add_wait(const std::vector<Item>& spans, bool with_stack, Detail
   WaitDetails& wait = details.wait.emplace(
       WaitDetails{first.ts, dur, state <= State::throttled ? dur : dur - first.dur, state});
   if (first.detail > 0 && state > State::throttled) {
-    WakerDetails& waker = details.waker.emplace(
-        WakerDetails{static_cast<WakerKind>(first.detail - 1), first.end()});
+    WakerDetails& waker =
+        details.waker.emplace(WakerDetails{static_cast<WakerKind>(first.detail - 1), first.end()});
     if (first.other != 0) waker.thread = static_cast<ThreadId>(first.other - 1);
     if (!waker.thread && waker.kind != WakerKind::thread && index_.layout().has_irqs) {
       waker.cpu = interrupted_cpu(recording_, waker.ts);
@@ -177,15 +178,15 @@ void Describer::add_call_stack(Details& details) {
 void Describer::add_similar_stack(Details& details) {
   if (!details.wait || !details.thread) return;
   const std::string call(details.call ? index_.name(details.call->item.value) : "");
-  const Result row = recording_.query(
-      fmt::format(R"(
+  const Result row =
+      recording_.query(fmt::format(R"(
           SELECT path_id FROM wait_rows
           WHERE ts BETWEEN {0} - {1} AND {0} + {1} AND thread_id = {2} AND state = $1
             AND coalesce(syscall, '') = $2 AND coalesce(waker_kind, '') = $3
           ORDER BY abs(ts - {0}) LIMIT 1)",
-                  details.wait->ts, kFarthestSimilarWait, raw(*details.thread)),
-      {std::string(name_of(details.wait->state)), call,
-       std::string(details.waker ? name_of(details.waker->kind) : "")});
+                                   details.wait->ts, kFarthestSimilarWait, raw(*details.thread)),
+                       {std::string(name_of(details.wait->state)), call,
+                        std::string(details.waker ? name_of(details.waker->kind) : "")});
   if (row.rows() == 0) return;
   details.stack = stack(row.integer(0, 0));
   details.stack_of = "similar wait";
@@ -199,8 +200,10 @@ const std::vector<StackFrame>& Describer::stack(std::int64_t path) {
   const std::vector<std::int64_t> locations = paths.integers(0, 0);
   std::string list = "-1";
   for (const std::int64_t location : locations) list += "," + std::to_string(location);
-  const Result rows = recording_.query("SELECT location_id, name, source, kind FROM frame_kinds "
-                                       "WHERE location_id IN (" + list + ") ORDER BY depth");
+  const Result rows = recording_.query(
+      "SELECT location_id, name, source, kind FROM frame_kinds "
+      "WHERE location_id IN (" +
+      list + ") ORDER BY depth");
   std::vector<StackFrame> frames;
   for (const std::int64_t location : locations) {
     for (std::size_t row = 0; row < rows.rows(); ++row) {

@@ -45,7 +45,8 @@ std::vector<Event> places_of(const Layout& layout, const Clue& clue) {
   };
   if (clue.device) {
     const auto device = std::ranges::find(layout.devices, *clue.device, &DeviceTrack::name);
-    add(EventKind::block, Family::requests, static_cast<std::uint32_t>(device - layout.devices.begin()));
+    add(EventKind::block, Family::requests,
+        static_cast<std::uint32_t>(device - layout.devices.begin()));
   }
   if (clue.thread) {
     add(EventKind::span, Family::states, raw(*clue.thread));

@@ -35,9 +35,10 @@ class Reader {
   }
 
   Lanes spans() {
-    return read("SELECT thread_id AS id, ts, dur, enum_code(state), cpu, "
-                "enum_code(waker_kind) + 1, waker_thread_id + 1::BIGINT FROM span_rows",
-                fill_state);
+    return read(
+        "SELECT thread_id AS id, ts, dur, enum_code(state), cpu, "
+        "enum_code(waker_kind) + 1, waker_thread_id + 1::BIGINT FROM span_rows",
+        fill_state);
   }
 
   // As the view `samples` divides them.
@@ -62,15 +63,16 @@ class Reader {
     for (std::size_t row = 0; row < rows.rows(); ++row) {
       names[narrow(rows.integer(row, 0)) % names.size()] = source_.names.id_of(rows.text(row, 1));
     }
-    return read("SELECT thread_id AS id, ts, dur, name_id, rowid, ret "
-                "FROM recording.main.syscall_rows",
-                [&](const Cells& cells, Item& item) {
-                  constexpr std::int64_t kLastErrno = 4095;
-                  const std::int64_t result = cells.rows.integer(cells.row, 5);
-                  item.value = names[cells.number(0) % names.size()];
-                  item.other = cells.number(1);
-                  item.shade = result < 0 && result >= -kLastErrno ? 1 : 0;
-                });
+    return read(
+        "SELECT thread_id AS id, ts, dur, name_id, rowid, ret "
+        "FROM recording.main.syscall_rows",
+        [&](const Cells& cells, Item& item) {
+          constexpr std::int64_t kLastErrno = 4095;
+          const std::int64_t result = cells.rows.integer(cells.row, 5);
+          item.value = names[cells.number(0) % names.size()];
+          item.other = cells.number(1);
+          item.shade = result < 0 && result >= -kLastErrno ? 1 : 0;
+        });
   }
 
   // The other rows of wall time are totals, which have no place in time.
@@ -95,10 +97,10 @@ class Reader {
                 });
   }
 
-  // What is neither a recorded thread's nor idle is some other task's.
   Lanes turns() {
-    Lanes lanes = read("SELECT cpu AS id, ts, dur, thread_id FROM span_rows WHERE state = 'running'",
-                       [](const Cells& cells, Item& item) { item.value = cells.number(0); });
+    Lanes lanes =
+        read("SELECT cpu AS id, ts, dur, thread_id FROM span_rows WHERE state = 'running'",
+             [](const Cells& cells, Item& item) { item.value = cells.number(0); });
     Lanes idle = read("SELECT cpu AS id, ts, dur, rowid FROM recording.main.idle_rows",
                       [](const Cells& cells, Item& item) {
                         item.shade = raw(Turn::idle);
@@ -112,15 +114,12 @@ class Reader {
       std::inplace_merge(items.begin(), middle, items.end(),
                          [](const Item& a, const Item& b) { return a.precedes(b); });
       Nanos reached = 0;
-      const auto fill_until = [&, into = &lane](Nanos ts) {
-        if (ts > reached) into->add({.ts = reached, .dur = ts - reached, .shade = raw(Turn::other)});
-      };
       for (const Item& item : items) {
-        fill_until(item.ts);
+        fill_hole(lane, cpu, reached, item.ts);
         lane.add(item);
         reached = std::max(reached, item.end());
       }
-      fill_until(source_.layout.duration);
+      fill_hole(lane, cpu, reached, source_.layout.duration);
       lane.finish();
     }
     return lanes;
@@ -166,6 +165,17 @@ class Reader {
     item.value = cells.number(1);
     item.detail = cells.code(2);
     item.other = cells.number(3);
+  }
+
+  // What is neither a recorded thread's nor idle is some other task's, unless events were lost.
+  void fill_hole(Lane& turns, std::uint32_t cpu, Nanos from, Nanos to) const {
+    if (to <= from) return;
+    Nanos lost = to;
+    source_.layout.gaps.each(from, to, [&](const Item& gap) {
+      if (gap.value == cpu) lost = std::clamp(gap.ts, from, lost);
+    });
+    if (lost > from) turns.add({.ts = from, .dur = lost - from, .shade = raw(Turn::other)});
+    if (to > lost) turns.add({.ts = lost, .dur = to - lost, .shade = raw(Turn::unknown)});
   }
 
   template <class Take>
@@ -226,8 +236,8 @@ Lane stacked(const Lane& items, Nanos duration, const Height& height_of) {
 std::map<LaneKey, Lane> device_lanes(const LaneSource& source) {
   const auto one = [](const Item&) -> std::int64_t { return 1; };
   const auto kilobytes_per_second = [](const Item& request) -> std::int64_t {
-    const bool moves_data = kOperations.at(request.shade) == "read" ||
-                            kOperations.at(request.shade) == "write";
+    const bool moves_data =
+        kOperations.at(request.shade) == "read" || kOperations.at(request.shade) == "write";
     return moves_data ? narrow(request.value * kMillisecond / std::max<Nanos>(request.dur, 1)) : 0;
   };
   std::map<LaneKey, Lane> lanes;

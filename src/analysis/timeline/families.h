@@ -35,16 +35,14 @@ inline constexpr std::array<std::string_view, 11> kFamilyNames{
     "states",   "calls", "samples",  "thread_hits", "turns",     "irqs",
     "cpu_hits", "busy",  "requests", "depth",       "throughput"};
 
-enum class Turn : std::uint8_t { thread, other, idle };
+enum class Turn : std::uint8_t { thread, other, idle, unknown };
 inline constexpr std::array<std::string_view, 5> kOperations{"read", "write", "flush", "discard",
                                                              "other"};
 
 constexpr bool is_of_thread(Family family) { return family <= Family::thread_hits; }
 constexpr bool is_of_cpu(Family family) { return !is_of_thread(family) && family < Family::busy; }
 constexpr bool is_of_device(Family family) { return family > Family::busy; }
-constexpr bool is_curve(Family family) {
-  return family == Family::busy || family >= Family::depth;
-}
+constexpr bool is_curve(Family family) { return family == Family::busy || family >= Family::depth; }
 constexpr bool has_points(Family family) {
   return family == Family::samples || family == Family::thread_hits || family == Family::cpu_hits;
 }

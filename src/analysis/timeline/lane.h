@@ -35,7 +35,7 @@ struct Item {
 // All that a pixel shows of its items.
 struct Digest {
   std::array<double, kShades> ns{};
-  double area = 0;  // The sum of value times length.
+  double area = 0;                                                // The sum of value times length.
   std::uint32_t low = std::numeric_limits<std::uint32_t>::max();  // Of the values.
   std::uint32_t high = 0;
   std::uint64_t count = 0;

@@ -169,7 +169,7 @@ std::string name_of(LaneKey lane) {
 std::vector<std::string_view> shades_of(Family family) {
   switch (family) {
     case Family::calls: return {"call", "failed"};
-    case Family::turns: return {"thread", "other", "idle"};
+    case Family::turns: return {"thread", "other", "idle", "unknown"};
     case Family::irqs: return {"hard", "soft"};
     case Family::requests: return {kOperations.begin(), kOperations.end()};
     case Family::thread_hits:
@@ -198,7 +198,8 @@ std::vector<Route> timeline_routes() {
            "are `[ts, dur, cpu]`, and `lanes` has an object for each lane.\n\n"
            "A curve has the `mean`, `low` and `high` of each column. In any other lane, `events` "
            "are those that fill a column, or all if they are few and are no states or turns. Each "
-           "is `[ts, dur, shade, what]`: `shade` indexes `shades`, and `what` is a sleep's waker, a "
+           "is `[ts, dur, shade, what]`: `shade` indexes `shades`, and `what` is a sleep's waker, "
+           "a "
            "turn's thread, a request's bytes, or a name. All other events are summed up. `shares` "
            "has a string for each shade, with a digit for each column: the share of its time, "
            "rounded up, from `0` to `z` (35), without trailing zeros. `outliers` are a few of "

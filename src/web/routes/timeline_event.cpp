@@ -146,15 +146,17 @@ std::vector<Route> timeline_event_routes() {
            "`sample`'s event and weight.",
        .parameters = {{"at", "A time. Without a track, a row must begin exactly then."},
                       {"dur", "Its length, to tell apart events that begin together."},
-                      {"kind", "`span`, `wait` (switch-out to switch-in), `syscall`, `irq`, "
-                               "`block`, `sample`, `hit`, or `moment` (a time on a track)."},
+                      {"kind",
+                       "`span`, `wait` (switch-out to switch-in), `syscall`, `irq`, "
+                       "`block`, `sample`, `hit`, or `moment` (a time on a track)."},
                       {"thread", "Its `thread_id`."},
                       {"cpu", "Its CPU."},
                       {"device", "Its device."},
                       {"within", "Prefers the longest short event this near `at`, as in a pixel."},
                       {"cursor", "A time within the event; `at` by default."},
-                      {"move", "Goes on from there: `next` or `previous` in its lane, to the "
-                               "`waker`, or to its call's `entry` or `exit`."}},
+                      {"move",
+                       "Goes on from there: `next` or `previous` in its lane, to the "
+                       "`waker`, or to its call's `entry` or `exit`."}},
        .answer = timeline::event}};
 }
 

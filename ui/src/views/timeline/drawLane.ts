@@ -104,7 +104,7 @@ function drawEvent(on: LaneCanvas, item: Item): void {
     const [middle, r] = [y + height / 2, height / 2];
     return painter.polygon([x - r, middle, x, y, x + r, middle, x, y + height], colour);
   }
-  if (shade === "unknown" && family === "states") {
+  if (shade === "unknown" && family !== "samples") {
     return hatch(painter, { x, y, width, height }, faded(palette.muted, 0.7));
   }
   const parted = family !== "states" && width > 5 ? 1 : 0;

@@ -9,6 +9,7 @@
 #include "analysis/row_filter.h"
 #include "base/error.h"
 #include "base/messages.h"
+#include "base/text.h"
 
 namespace dwell {
 namespace {
@@ -16,11 +17,11 @@ namespace {
 std::string rows_of_query(const Recording& recording, const std::string& query) {
   recording.query(
       "CREATE TABLE given_rows AS SELECT COLUMNS('(?i)^(ts|dur|count|thread_id|tid|name|"
-      "state)$') FROM query($1)",
+      "state|cpu|device)$') FROM query($1)",
       {query});
   const std::set<std::string> columns = column_names(recording, "given_rows");
   std::string more;
-  for (const std::string name : {"count", "thread_id", "name", "state"}) {
+  for (const std::string name : {"count", "thread_id", "name", "state", "cpu", "device"}) {
     if (columns.contains(name)) more += ", r." + name;
   }
   const bool by_tid = columns.contains("tid") && !columns.contains("thread_id");
@@ -30,33 +31,6 @@ std::string rows_of_query(const Recording& recording, const std::string& query) 
       by_tid ? more + ", t.thread_id" : more,
       by_tid ? "ASOF LEFT JOIN all_threads t ON t.tid = r.tid AND t.start_ts <= r.ts" : "",
       columns.contains("count") ? "r.count > 0 AND isfinite(r.count::DOUBLE)" : "true");
-}
-
-// A relation with ts and dur, and with count, thread_id, name and state where they mean something.
-std::string rows_of(const Recording& recording, const LatencyOptions& options) {
-  switch (options.kind) {
-    case LatencyKind::waits:
-      need_in_file(recording, "latency", EventKind::switches);
-      return is_trace(recording) ? "traced_waits" : "all_waits";
-    case LatencyKind::runqueue:
-      need_in_file(recording, "latency --of runqueue", EventKind::switches);
-      need_wakers(recording, "latency --of runqueue");
-      return is_trace(recording) ? "queue_stays" : "sampled_queue_stays";
-    case LatencyKind::syscalls:
-      need_trace(recording, "latency --of syscalls", "the entries and exits of system calls",
-                 TraceEvents::syscalls);
-      return "(SELECT ts, dur, thread_id, name FROM syscall_rows JOIN syscall_names USING "
-             "(name_id))";
-    case LatencyKind::irqs:
-      need_trace(recording, "latency --of irqs", "the entries and exits of interrupt handlers",
-                 TraceEvents::interrupts);
-      return "irqs";
-    case LatencyKind::block:
-      need_trace(recording, "latency --of block", "block requests", TraceEvents::block);
-      return "(SELECT ts, dur, thread_id, device || ' ' || op AS name FROM block_rows)";
-    case LatencyKind::query: break;
-  }
-  return rows_of_query(recording, options.query);
 }
 
 void warn_of_idle_filters(const Selection& selection, const std::set<std::string>& columns) {
@@ -72,7 +46,7 @@ void warn_of_idle_filters(const Selection& selection, const std::set<std::string
 // Returns whether the rows have counts of their own.
 bool define_measured(const Recording& recording, const Selection& selection,
                      const LatencyOptions& options) {
-  const std::string rows = rows_of(recording, options);
+  const std::string rows = latency_rows(recording, options);
   const std::set<std::string> columns = column_names(recording, rows);
   warn_of_idle_filters(selection, columns);
   const auto column = [&](const std::string& name, const std::string& otherwise) {
@@ -158,6 +132,50 @@ std::vector<Latencies::Outlier> find_outliers(const Recording& recording,
                   "(thread_id, stack_id) WHERE state = 'sleeping') USING (thread_id, ts)"
                 : "",
       options.outliers));
+  return describe_outliers(recording, options.kind);
+}
+
+}  // namespace
+
+std::string latency_rows(const Recording& recording, const LatencyOptions& options) {
+  switch (options.kind) {
+    case LatencyKind::waits:
+      need_in_file(recording, "latency", EventKind::switches);
+      return is_trace(recording) ? "traced_waits" : "all_waits";
+    case LatencyKind::runqueue:
+      need_in_file(recording, "latency --of runqueue", EventKind::switches);
+      need_wakers(recording, "latency --of runqueue");
+      return is_trace(recording) ? "queue_stays" : "sampled_queue_stays";
+    case LatencyKind::syscalls:
+      need_trace(recording, "latency --of syscalls", "the entries and exits of system calls",
+                 TraceEvents::syscalls);
+      return "(SELECT ts, dur, thread_id, name FROM syscall_rows JOIN syscall_names USING "
+             "(name_id))";
+    case LatencyKind::irqs:
+      need_trace(recording, "latency --of irqs", "the entries and exits of interrupt handlers",
+                 TraceEvents::interrupts);
+      return "irqs";
+    case LatencyKind::block:
+      need_trace(recording, "latency --of block", "block requests", TraceEvents::block);
+      return "(SELECT ts, dur, thread_id, device || ' ' || op AS name FROM block_rows)";
+    case LatencyKind::query: break;
+  }
+  return rows_of_query(recording, options.query);
+}
+
+std::string latency_caveat(const Recording& recording, LatencyKind kind, bool estimated) {
+  if (kind > LatencyKind::runqueue || is_trace(recording)) return {};
+  if (recording.meta("backend") == "proc") {
+    return "The proc backend polls, so it sees lengths only roughly, and short waits as one.";
+  }
+  if (const auto least = parse_integer<Nanos>(recording.meta("min_wait_ns").value_or(""));
+      least > 0) {
+    return "Waits under " + format_duration(*least) + " were not recorded.";
+  }
+  return estimated ? "Short waits are estimated from a sample; record --trace keeps them all." : "";
+}
+
+std::vector<Latencies::Outlier> describe_outliers(const Recording& recording, LatencyKind kind) {
   // An event's stack is that of the longest wait within it. A request may outlast its submitter's
   // interest in it, so there only a wait for storage counts.
   const Result result = recording.query(R"(
@@ -175,8 +193,8 @@ std::vector<Latencies::Outlier> find_outliers(const Recording& recording,
         JOIN frame_kinds USING (location_id) WHERE kind = 'own' GROUP BY id)
       SELECT ts, dur, l.name::VARCHAR, tid, t.name, function, ts + dur = end_ts
       FROM longest l LEFT JOIN all_threads t USING (thread_id) LEFT JOIN functions USING (id)
-      ORDER BY dur DESC, ts)",
-                                        {std::int64_t{options.kind == LatencyKind::block}});
+      ORDER BY id)",
+                                        {std::int64_t{kind == LatencyKind::block}});
   std::vector<Latencies::Outlier> outliers;
   for (std::size_t row = 0; row < result.rows(); ++row) {
     outliers.push_back({
@@ -191,8 +209,6 @@ std::vector<Latencies::Outlier> find_outliers(const Recording& recording,
   }
   return outliers;
 }
-
-}  // namespace
 
 Latencies measure_latencies(const Recording& recording, const Selection& selection,
                             const LatencyOptions& options) {

@@ -60,4 +60,14 @@ struct Latencies {
 Latencies measure_latencies(const Recording& recording, const Selection& selection,
                             const LatencyOptions& options);
 
+// All events of the kind, whatever is selected: a relation with ts and dur, and with count,
+// thread_id, name, state, cpu and device where they mean something. Throws likewise.
+std::string latency_rows(const Recording& recording, const LatencyOptions& options);
+
+// What a reader should know about how exact the figures are. Often empty.
+std::string latency_caveat(const Recording& recording, LatencyKind kind, bool estimated);
+
+// Of the caller's table `longest`, which has id, ts, dur, thread_id and name. In the order of id.
+std::vector<Latencies::Outlier> describe_outliers(const Recording& recording, LatencyKind kind);
+
 }  // namespace dwell

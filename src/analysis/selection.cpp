@@ -232,6 +232,12 @@ std::string rows_with_parts(std::string_view table, const Selection& selection) 
   return "(FROM (" + rows_in_time(rows, selection, from, to) + ") WHERE part > 0)";
 }
 
+std::string samples_during(const Recording& recording, const std::string& intervals) {
+  find_windows(recording, intervals, 0, std::numeric_limits<Nanos>::max() / 2);
+  return "SELECT * EXCLUDE (part) REPLACE ((weight * part)::BIGINT AS weight) FROM " +
+         rows_with_parts("samples", {.intervals = intervals});
+}
+
 std::string_view analysis_sql() { return embedded_analysis_sql(); }
 
 }  // namespace dwell

@@ -5,16 +5,16 @@
 #include <algorithm>
 
 #include "analysis/needs.h"
+#include "analysis/user_query.h"
 #include "base/error.h"
 #include "base/messages.h"
 #include "base/text.h"
 #include "cli/call_graph.h"
-#include "cli/plot_columns.h"
 #include "cli/plot_output.h"
 #include "cli/reading.h"
 #include "cli/standard_output.h"
-#include "cli/user_query.h"
 #include "render/latency.h"
+#include "render/plot_columns.h"
 
 namespace dwell {
 namespace {
@@ -58,18 +58,6 @@ void check_query(const Recording& recording, const std::string& query) {
                 "a SELECT with ts and dur in nanoseconds, such as 'SELECT ts, dur FROM idle_gaps'");
   }
   if (!has("count")) warn_if_unweighted(query);
-}
-
-std::string caveat_for(const Recording& recording, LatencyKind kind, bool estimated) {
-  if (kind > LatencyKind::runqueue || is_trace(recording)) return {};
-  if (recording.meta("backend") == "proc") {
-    return "The proc backend polls, so it sees lengths only roughly, and short waits as one.";
-  }
-  if (const auto least = parse_integer<Nanos>(recording.meta("min_wait_ns").value_or(""));
-      least > 0) {
-    return "Waits under " + format_duration(*least) + " were not recorded.";
-  }
-  return estimated ? "Short waits are estimated from a sample; record --trace keeps them all." : "";
 }
 
 void explain_no_events(const Reading& reading, const LatencyOptions& options) {
@@ -122,7 +110,7 @@ int run(const Arguments& arguments) {
       .kind = options.kind,
       .path = recording.path(),
       .filters = reading.filters,
-      .caveat = caveat_for(recording, options.kind, latencies.estimated),
+      .caveat = latency_caveat(recording, options.kind, latencies.estimated),
       .has_wakers = has_wakers(recording),
       .idle_hidden = options.kind == LatencyKind::waits && !latencies.outliers.empty() &&
                      latencies.outliers[0].dur < latencies.all.most,

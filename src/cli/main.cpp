@@ -12,6 +12,7 @@
 #include "cli/parser.h"
 #include "cli/spelling.h"
 #include "cli/standard_output.h"
+#include "web/isolation.h"
 
 namespace dwell {
 namespace {
@@ -42,8 +43,9 @@ int dispatch(const std::vector<std::string>& words) {
   if (words.empty()) {
     throw UsageError("no command given", "dwell record -- COMMAND\ndwell --help");
   }
-  const std::vector<Command> commands = all_commands();
   const std::string& first = words[0];
+  if (first == kIsolatedArgument) answer_as_child();
+  const std::vector<Command> commands = all_commands();
   if (first == "--version" || first == "-V") return print("dwell " DWELL_VERSION "\n");
   if (first == "--help" || first == "-h" || first == "help") {
     return print(words.size() > 1 ? command_help(command_named(words[1], commands))

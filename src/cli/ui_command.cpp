@@ -5,6 +5,7 @@
 
 #include "base/messages.h"
 #include "cli/browser.h"
+#include "cli/import_options.h"
 #include "cli/reading.h"
 #include "cli/standard_output.h"
 #include "importer/importer.h"
@@ -31,14 +32,26 @@ void announce(const UiServer& server, bool open) {
   }
 }
 
+QueryLimits limits_of(const Arguments& arguments) {
+  QueryLimits limits = default_query_limits();
+  limits.time = arguments.duration("--query-time").value_or(limits.time);
+  if (const auto megabytes = arguments.integer("--query-memory", 100, 100'000'000)) {
+    limits.memory_bytes = *megabytes * 1'000'000;
+  }
+  return limits;
+}
+
 int run(const Arguments& arguments) {
   const HostAndPort address = parse_listen_address(arguments.text("--listen").value_or("0"));
-  Recording file = open_recording(arguments.text("FILE").value_or("recording.dwell"));
+  const QueryLimits limits = limits_of(arguments);
+  const ImportOptions imports = import_options_of(arguments);
+  Recording file = open_recording(arguments.text("FILE").value_or("recording.dwell"), imports);
   std::optional<Recording> baseline;
-  if (const auto path = arguments.text("--baseline")) baseline.emplace(open_recording(*path));
+  if (const auto path = arguments.text("--baseline"))
+    baseline.emplace(open_recording(*path, imports));
 
   catch_stop_signals();
-  const UiServer server(address, std::move(file), std::move(baseline));
+  const UiServer server(address, std::move(file), std::move(baseline), limits);
   announce(server, !arguments.has("--no-open"));
   // Another thread may get the signal, so the wait has an end.
   while (!take_stop_request()) poll(nullptr, 0, 200);
@@ -49,6 +62,15 @@ int run(const Arguments& arguments) {
 }  // namespace
 
 Command ui_command() {
+  std::vector<Option> options{
+      file_argument(),
+      {"--baseline", "FILE", "A second recording, to compare FILE with."},
+      {"--listen", "HOST:PORT", "Where to listen. Default: 127.0.0.1, on a free port."},
+      {"--no-open", "", "Do not start a browser."},
+      {"--query-time", "DURATION", "Stop SQL from the browser after this long. Default: 60s."},
+      {"--query-memory", "MB",
+       "Stop it at this much memory. Default: half of the machine's, at most 8000."}};
+  for (Option& option : import_options()) options.push_back(std::move(option));
   return {
       .name = "ui",
       .summary = "Explore a recording in the browser",
@@ -56,10 +78,7 @@ Command ui_command() {
           "Serves the browser view and its JSON API until Ctrl-C. The first line of stdout is the "
           "URL. It holds a random token, without which nothing is answered.\n\n"
           "The page loads nothing from the network, and works through an SSH tunnel on any port.",
-      .options = {file_argument(),
-                  {"--baseline", "FILE", "A second recording, to compare FILE with."},
-                  {"--listen", "HOST:PORT", "Where to listen. Default: 127.0.0.1, on a free port."},
-                  {"--no-open", "", "Do not start a browser."}},
+      .options = options,
       .examples = {{"dwell ui", "Open recording.dwell."},
                    {"dwell ui after.dwell --baseline before.dwell", "See what a change did."},
                    {"dwell ui --no-open --listen 127.0.0.1:8080",

@@ -1,4 +1,4 @@
-dwell_library(web USES analysis base model render store Threads::Threads)
+dwell_library(web USES analysis base model render store PkgConfig::libseccomp Threads::Threads)
 
 # Its flags decide the layout of its classes, and only one file includes it.
 pkg_check_modules(httplib REQUIRED cpp-httplib)

@@ -33,8 +33,13 @@ std::string cache_key(const Route& route, const RequestParameters& parameters) {
 
 }  // namespace
 
-JsonApi::JsonApi(std::vector<Route> routes, const ServedFile& file, const ServedFile* baseline)
-    : routes_(std::move(routes)), file_(file), baseline_(baseline), cache_(kCacheBytes) {}
+JsonApi::JsonApi(std::vector<Route> routes, const ServedFile& file, const ServedFile* baseline,
+                 QueryLimits limits)
+    : routes_(std::move(routes)),
+      file_(file),
+      baseline_(baseline),
+      limits_(limits),
+      cache_(kCacheBytes) {}
 
 JsonApi::Superseded JsonApi::take_slot(const std::optional<std::string>& slot) {
   auto superseded = std::make_shared<std::atomic<bool>>(false);
@@ -66,18 +71,30 @@ HttpResponse JsonApi::answer(std::string_view name, const HttpRequest& request) 
   const std::string key = cache_key(*route, parameters);
   if (auto known = cache_.find(key)) return {200, route->content_type, *std::move(known)};
 
-  QueryWatchdog watchdog([&] { return *superseded || request.client_gone(); });
-  ApiCall call(parameters, file_for(parameters), baseline_, watchdog);
-  try {
-    std::string body = route->answer(call);
-    // A route may have taken an interrupted query for a lack of data.
-    call.throw_if_abandoned();
-    if (route->cached) cache_.add(key, body);
-    return {200, route->content_type, std::move(body)};
-  } catch (const Error&) {
-    if (watchdog.fired()) throw HttpError(409, "a later request took this one's place");
-    throw;
+  std::string body = run(*route, parameters, [&] { return *superseded || request.client_gone(); });
+  if (route->cached) cache_.add(key, body);
+  return {200, route->content_type, std::move(body)};
+}
+
+std::string JsonApi::run(const Route& route, const RequestParameters& parameters,
+                         const std::function<bool()>& abandoned) const {
+  const ServedFile& file = file_for(parameters);
+  if (parameters.text("query")) {
+    auto body =
+        answer_in_child(route.name, parameters.fields(), file.recording(), limits_, abandoned);
+    if (body) return *std::move(body);
+  } else {
+    QueryWatchdog watchdog(abandoned);
+    ApiCall call(parameters, file, baseline_, watchdog);
+    try {
+      std::string body = route.answer(call);
+      // A route may have taken an interrupted query for a lack of data.
+      if (!watchdog.fired()) return body;
+    } catch (const Error&) {
+      if (!watchdog.fired()) throw;
+    }
   }
+  throw HttpError(409, "a later request took this one's place");
 }
 
 }  // namespace dwell

@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "web/answer_cache.h"
+#include "web/isolation.h"
 #include "web/route.h"
 
 namespace dwell {
@@ -16,7 +17,8 @@ namespace dwell {
 class JsonApi {
  public:
   // `baseline` may be null. The files must outlive this object.
-  JsonApi(std::vector<Route> routes, const ServedFile& file, const ServedFile* baseline);
+  JsonApi(std::vector<Route> routes, const ServedFile& file, const ServedFile* baseline,
+          QueryLimits limits);
 
   // `name` is what follows "api/". Safe for many threads. Throws Error.
   HttpResponse answer(std::string_view name, const HttpRequest& request);
@@ -25,10 +27,13 @@ class JsonApi {
   using Superseded = std::shared_ptr<std::atomic<bool>>;
   Superseded take_slot(const std::optional<std::string>& slot);
   const ServedFile& file_for(const RequestParameters& parameters) const;
+  std::string run(const Route& route, const RequestParameters& parameters,
+                  const std::function<bool()>& abandoned) const;
 
   std::vector<Route> routes_;
   const ServedFile& file_;
   const ServedFile* baseline_;
+  QueryLimits limits_;
   AnswerCache cache_;
   std::mutex slots_mutex_;
   std::map<std::string, std::weak_ptr<std::atomic<bool>>> slots_;

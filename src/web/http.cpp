@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <cctype>
 #include <cstdint>
 
 #include "base/json.h"
@@ -47,6 +48,22 @@ void add_form_fields(std::string_view encoded, FormFields& fields) {
                        "separate the items of a list with commas");
     }
   }
+}
+
+std::string form_encoded(const FormFields& fields) {
+  std::string text;
+  const auto add = [&](const std::string& plain, char end) {
+    for (const unsigned char byte : plain) {
+      text += std::isalnum(byte) != 0 ? std::string(1, static_cast<char>(byte))
+                                      : fmt::format("%{:02x}", byte);
+    }
+    text += end;
+  };
+  for (const auto& [name, value] : fields) {
+    add(name, '=');
+    add(value, '&');
+  }
+  return text;
 }
 
 std::string HostAndPort::text() const {

@@ -53,6 +53,8 @@ using FormFields = std::map<std::string, std::string, std::less<>>;
 // Adds the fields of "a=1&b=x%20y". Throws UsageError for a name that is there already.
 void add_form_fields(std::string_view encoded, FormFields& fields);
 
+std::string form_encoded(const FormFields& fields);
+
 struct HostAndPort {
   std::string host;  // An IPv6 address has no brackets.
   int port = 0;      // 0: any that is free.

@@ -63,7 +63,8 @@ struct RouteParameter {
 struct Route {
   std::string name;         // "latency/points" is served as api/latency/points, by GET and POST.
   std::string description;  // Markdown: what it is for, and the fields of its answer.
-  // Besides shared_parameters(). A request with any other is refused.
+  // Besides shared_parameters(). A request with any other is refused. SQL from the browser must be
+  // called `query`: such a request is answered in a child process (web/isolation.h).
   std::vector<RouteParameter> parameters;
   // Returns the body, or throws Error.
   std::function<std::string(ApiCall&)> answer;

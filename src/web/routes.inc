@@ -7,6 +7,7 @@ DWELL_ROUTES(recording)
 DWELL_ROUTES(stacks)
 
 // Events.
+DWELL_ROUTES(latency)
 
 // The timeline.
 DWELL_ROUTES(timeline)
@@ -17,3 +18,4 @@ DWELL_ROUTES(timeline_why)
 DWELL_ROUTES(resources)
 
 // The user's own queries.
+DWELL_ROUTES(sql)

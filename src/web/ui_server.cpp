@@ -8,11 +8,12 @@
 namespace dwell {
 
 struct UiServer::Impl {
-  Impl(const HostAndPort& address, Recording main, std::optional<Recording> other)
+  Impl(const HostAndPort& address, Recording main, std::optional<Recording> other,
+       QueryLimits limits)
       : file(std::move(main)),
         baseline(other ? std::make_unique<ServedFile>(*std::move(other)) : nullptr),
         guard(address.host),
-        api(all_routes(), file, baseline.get()),
+        api(all_routes(), file, baseline.get(), limits),
         server({.address = address, .headers = protective_headers()},
                [this](const HttpRequest& request) { return answer(request); }) {}
 
@@ -42,8 +43,9 @@ struct UiServer::Impl {
   HttpServer server;  // Last, since its threads use the others.
 };
 
-UiServer::UiServer(const HostAndPort& address, Recording file, std::optional<Recording> baseline)
-    : impl_(std::make_unique<Impl>(address, std::move(file), std::move(baseline))) {}
+UiServer::UiServer(const HostAndPort& address, Recording file, std::optional<Recording> baseline,
+                   QueryLimits limits)
+    : impl_(std::make_unique<Impl>(address, std::move(file), std::move(baseline), limits)) {}
 
 UiServer::~UiServer() {
   impl_->file.close();

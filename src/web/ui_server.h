@@ -6,14 +6,15 @@
 #include <string>
 
 #include "store/recording.h"
-#include "web/http.h"
+#include "web/isolation.h"
 
 namespace dwell {
 
 class UiServer {
  public:
   // Serves until it is destroyed. Throws Error if it cannot listen.
-  UiServer(const HostAndPort& address, Recording file, std::optional<Recording> baseline);
+  UiServer(const HostAndPort& address, Recording file, std::optional<Recording> baseline,
+           QueryLimits limits);
   ~UiServer();
 
   std::string url() const;         // With the token.

@@ -5,10 +5,24 @@
 #include <string>
 #include <vector>
 
-#include "cli/command.h"
 #include "render/plot.h"
 
 namespace dwell {
+
+// The flags of the same names. What is unset is chosen from the columns.
+struct PlotChoices {
+  std::optional<std::string> kind;
+  std::optional<std::string> x;
+  std::vector<std::string> ys;
+  std::optional<std::string> series;
+  std::optional<std::string> weight;
+  std::optional<std::string> x_unit;
+  std::optional<std::string> y_unit;
+  std::optional<std::string> log;
+  std::optional<std::string> title;
+  std::optional<std::string> x_label;
+  std::optional<std::string> y_label;
+};
 
 struct PlotColumn {
   enum class Type : std::uint8_t { number, text, other };
@@ -32,7 +46,10 @@ std::vector<std::string> plot_kind_names();
 std::vector<std::string> plot_unit_names();
 PlotKind plot_kind_named(const std::string& name);
 
-// From the answer to DESCRIBE. Throws Error if nothing can be plotted.
-PlotColumns choose_plot_columns(const Result& description, const Arguments& arguments);
+// Of an answer to DESCRIBE, with the units that their names suggest.
+std::vector<PlotColumn> described_columns(const Result& description);
+
+// From such an answer. Throws Error if nothing can be plotted.
+PlotColumns choose_plot_columns(const Result& description, const PlotChoices& choices);
 
 }  // namespace dwell

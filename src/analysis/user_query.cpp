@@ -1,4 +1,4 @@
-#include "cli/user_query.h"
+#include "analysis/user_query.h"
 
 #include <algorithm>
 #include <cctype>
@@ -45,8 +45,10 @@ void explain_empty_query(const Recording& recording, const std::string& query) {
   }
 }
 
+bool reads_sampled_waits(const std::string& query) { return has_word(query, "waits"); }
+
 void warn_if_unweighted(const std::string& query) {
-  if (!has_word(query, "waits")) return;
+  if (!reads_sampled_waits(query)) return;
   warn("short waits are sampled, so rows of `waits` alone undercount them",
        "select the column count too");
 }

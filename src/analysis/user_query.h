@@ -13,7 +13,10 @@ Result describe_query(const Recording& recording, const std::string& query);
 // For a query that gave no rows: throws Error if it names a view that only a trace fills.
 void explain_empty_query(const Recording& recording, const std::string& query);
 
-// For a query whose rows are counted alike: warns if it names `waits`, which are sampled.
+// Whether it names `waits`, which are sampled.
+bool reads_sampled_waits(const std::string& query);
+
+// For a query whose rows are counted alike: warns if so.
 void warn_if_unweighted(const std::string& query);
 
 }  // namespace dwell

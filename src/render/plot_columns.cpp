@@ -1,4 +1,4 @@
-#include "cli/plot_columns.h"
+#include "render/plot_columns.h"
 
 #include <fmt/core.h>
 #include <strings.h>
@@ -68,21 +68,16 @@ PlotColumn::Type type_of(std::string_view sql_type) {
 
 class Chooser {
  public:
-  Chooser(const Result& description, const Arguments& arguments) : arguments_(arguments) {
-    for (std::size_t row = 0; row < description.rows(); ++row) {
-      const std::string name(description.text(row, 0));
-      all_.push_back({row, name, type_of(description.text(row, 1)), unit_of(name)});
-    }
-    free_ = all_;
-  }
+  Chooser(const Result& description, const PlotChoices& choices)
+      : choices_(choices), all_(described_columns(description)), free_(all_) {}
 
   PlotColumns choose() {
-    if (const auto kind = arguments_.text("--kind")) chosen_.kind = plot_kind_named(*kind);
-    std::optional<PlotColumn> x = given("--x");
-    for (const std::string& name : arguments_.all("--y")) chosen_.ys.push_back(take("--y", name));
-    chosen_.weight = given("--weight");
-    const bool unsplit = arguments_.text("--series") == "none";
-    if (!unsplit) chosen_.series = given("--series");
+    if (const auto kind = choices_.kind) chosen_.kind = plot_kind_named(*kind);
+    std::optional<PlotColumn> x = given("--x", choices_.x);
+    for (const std::string& name : choices_.ys) chosen_.ys.push_back(take("--y", name));
+    chosen_.weight = given("--weight", choices_.weight);
+    const bool unsplit = choices_.series == "none";
+    if (!unsplit) chosen_.series = given("--series", choices_.series);
     if (!unsplit && !chosen_.series && chosen_.kind != PlotKind::heat_map) {
       chosen_.series = take_first([](const PlotColumn& c) { return c.type == Type::text; });
     }
@@ -97,10 +92,10 @@ class Chooser {
     if (!x) throw Error("the query has no column of numbers for x; it has " + names(), kExample);
     chosen_.x = *x;
     choose_values();
-    if (const auto unit = arguments_.text("--x-unit")) {
+    if (const auto unit = choices_.x_unit) {
       chosen_.x.unit = named<Unit>(plot_unit_names(), *unit);
     }
-    if (const auto unit = arguments_.text("--y-unit")) {
+    if (const auto unit = choices_.y_unit) {
       for (PlotColumn& y : chosen_.ys) y.unit = named<Unit>(plot_unit_names(), *unit);
     }
     return chosen_;
@@ -159,8 +154,8 @@ class Chooser {
                      "one of " + names());
   }
 
-  std::optional<PlotColumn> given(const std::string& option) {
-    const std::optional<std::string> name = arguments_.text(option);
+  std::optional<PlotColumn> given(const std::string& option,
+                                  const std::optional<std::string>& name) {
     return name ? std::optional(take(option, *name)) : std::nullopt;
   }
 
@@ -170,7 +165,7 @@ class Chooser {
     return text;
   }
 
-  const Arguments& arguments_;
+  const PlotChoices& choices_;
   Columns all_;
   Columns free_;  // Those without a role yet.
   PlotColumns chosen_;
@@ -191,8 +186,17 @@ PlotKind plot_kind_named(const std::string& name) {
   return std::min(named<PlotKind>(plot_kind_names(), name), PlotKind::heat_map);
 }
 
-PlotColumns choose_plot_columns(const Result& description, const Arguments& arguments) {
-  return Chooser(description, arguments).choose();
+std::vector<PlotColumn> described_columns(const Result& description) {
+  Columns columns;
+  for (std::size_t row = 0; row < description.rows(); ++row) {
+    const std::string name(description.text(row, 0));
+    columns.push_back({row, name, type_of(description.text(row, 1)), unit_of(name)});
+  }
+  return columns;
+}
+
+PlotColumns choose_plot_columns(const Result& description, const PlotChoices& choices) {
+  return Chooser(description, choices).choose();
 }
 
 }  // namespace dwell

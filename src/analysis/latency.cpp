@@ -157,7 +157,7 @@ std::string latency_rows(const Recording& recording, const LatencyOptions& optio
       return "irqs";
     case LatencyKind::block:
       need_trace(recording, "latency --of block", "block requests", TraceEvents::block);
-      return "(SELECT ts, dur, thread_id, device || ' ' || op AS name FROM block_rows)";
+      return "(SELECT ts, dur, thread_id, device, device || ' ' || op AS name FROM block_rows)";
     case LatencyKind::query: break;
   }
   return rows_of_query(recording, options.query);

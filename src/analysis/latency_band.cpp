@@ -51,25 +51,24 @@ void select_latency_band(const Recording& recording, const Selection& selection,
                 band.kind == LatencyKind::query ? "select thread_id too" : "");
   }
   std::string condition = fmt::format("dur BETWEEN {} AND {}", band.least, band.most);
-  std::vector<Parameter> parameters;
   if (band.name && (columns.contains("name") || columns.contains("state"))) {
-    condition += columns.contains("name") ? " AND name::VARCHAR = $1" : " AND state::VARCHAR = $1";
-    parameters.emplace_back(*band.name);
+    // DuckDB 1.4 loses the type of a parameter within a CTE that is inlined twice.
+    recording.query("CREATE TABLE band_name AS SELECT $1::VARCHAR", {*band.name});
+    condition += fmt::format(" AND {}::VARCHAR IN (FROM band_name)",
+                             columns.contains("name") ? "name" : "state");
   }
   const std::string events =
       fmt::format("FROM {} WHERE {}", selected_rows(recording, selection, rows), condition);
   if (band.kind == LatencyKind::block || band.kind == LatencyKind::query) {
     // These may overlap each other, and begin within a wait.
-    recording.query("CREATE TABLE band_events AS " + events, parameters);
+    recording.query("CREATE TABLE band_events AS " + events);
     recording.query("CREATE TABLE band_samples AS " +
                     samples_during(recording, "FROM band_events"));
   } else {
     // Calls may be tens of millions, which are quicker to scan twice than to copy.
-    recording.query(
-        fmt::format(
-            "CREATE TABLE band_samples AS WITH band_events AS NOT MATERIALIZED ({}) {}", events,
-            band.kind == LatencyKind::syscalls ? within_calls() : waits_within("band_events")),
-        parameters);
+    recording.query(fmt::format(
+        "CREATE TABLE band_samples AS WITH band_events AS NOT MATERIALIZED ({}) {}", events,
+        band.kind == LatencyKind::syscalls ? within_calls() : waits_within("band_events")));
   }
   recording.query("CREATE OR REPLACE VIEW samples AS FROM band_samples");
 }

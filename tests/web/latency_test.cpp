@@ -53,11 +53,11 @@ TEST(UiLatency, SaysWhereEachKindOfEventIs) {
     EXPECT_THAT(body, HasSubstr(R"("outliers":[{)" + event));
     EXPECT_THAT(body, HasSubstr(place));
   };
-  expect({{"of", "waits"}}, R"("ts":220,"dur":530)", R"({"name":"iowait","thread_id":0})");
-  expect({{"of", "runqueue"}}, R"("ts":700,"dur":50)", R"({"name":"runnable","thread_id":0})");
-  expect({{"of", "syscalls"}}, R"("ts":200,"dur":600)", R"({"name":"fsync","thread_id":0})");
+  expect({{"of", "waits"}}, R"("ts":220,"dur":530)", R"({"name":"iowait","thread_id":1})");
+  expect({{"of", "runqueue"}}, R"("ts":700,"dur":50)", R"({"name":"runnable","thread_id":1})");
+  expect({{"of", "syscalls"}}, R"("ts":200,"dur":600)", R"({"name":"fsync","thread_id":1})");
   expect({{"of", "irqs"}}, R"("ts":695,"dur":5)", R"({"name":"virtio0","cpu":1})");
-  expect({{"of", "block"}}, R"("ts":230,"dur":460)", R"("thread_id":0,"device":"vda"})");
+  expect({{"of", "block"}}, R"("ts":230,"dur":460)", R"("thread_id":1,"device":"vda"})");
   expect({{"query", "SELECT ts, dur, cpu FROM idle_gaps WHERE ts = 220"}}, R"("ts":220,"dur":530)",
          R"({"name":"","cpu":0})");
   EXPECT_THAT(ui.api("latency", {{"query", "SELECT ts FROM spans"}}).body,

@@ -96,7 +96,7 @@ TEST(UiSql, HasALimitOnTime) {
 TEST(UiSql, HasALimitOnMemory) {
   const RunningUi ui(two_threads(), {"--no-open", "--query-memory", "400"});
   EXPECT_THAT(sql(ui, "SELECT len(list(range)) FROM range(1e10::BIGINT)").body,
-              HasSubstr("stopped at 400 MB"));
+              HasSubstr("stopped at 400.0 MB"));
   EXPECT_EQ(ui.children(), "");
 }
 

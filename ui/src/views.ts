@@ -6,6 +6,7 @@ import { OverviewView } from "./views/overview/OverviewView";
 import { FlameView } from "./views/flame/FlameView";
 
 // Events.
+import { LatencyView } from "./views/latency/LatencyView";
 
 // The timeline.
 import { TimelineView } from "./views/timeline/TimelineView";
@@ -13,6 +14,7 @@ import { TimelineView } from "./views/timeline/TimelineView";
 // Locks, CPUs and devices.
 
 // The user's own queries.
+import { SqlView } from "./views/sql/SqlView";
 
 export const VIEWS: readonly View[] = [
   // Time by thread and by stack.
@@ -20,6 +22,7 @@ export const VIEWS: readonly View[] = [
   { id: "flame", title: "Flame graph", component: FlameView },
 
   // Events.
+  { id: "latency", title: "Latency", component: LatencyView },
 
   // The timeline.
   { id: "timeline", title: "Timeline", component: TimelineView },
@@ -27,4 +30,5 @@ export const VIEWS: readonly View[] = [
   // Locks, CPUs and devices.
 
   // The user's own queries.
+  { id: "sql", title: "SQL", component: SqlView },
 ];

@@ -13,11 +13,11 @@ export function program(variable: string): string {
 }
 
 /** The one in $CHROMIUM, or else on PATH. */
-export function launchChromium(): Promise<Browser> {
+export function launchChromium(...flags: string[]): Promise<Browser> {
   const onPath = (process.env.PATH ?? "").split(delimiter).map((dir) => join(dir, "chromium"));
   const executablePath = process.env.CHROMIUM ?? onPath.find((path) => existsSync(path));
   if (!executablePath) throw new Error("There is no chromium on PATH: install it, or set CHROMIUM");
-  return chromium.launch({ executablePath, args: ["--disable-gpu", "--disable-quic"] });
+  return chromium.launch({ executablePath, args: ["--disable-gpu", "--disable-quic", ...flags] });
 }
 
 export interface Server {

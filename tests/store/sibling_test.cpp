@@ -26,6 +26,7 @@ class OpenRecording : public testing::Test {
 
 TEST_F(OpenRecording, SiblingsKeepWhatTheyCreateToThemselves) {
   std::vector<std::jthread> threads;
+  threads.reserve(4);
   for (int mark = 0; mark < 4; ++mark) {
     threads.emplace_back([&, mark] {
       for (int round = 0; round < 5; ++round) {

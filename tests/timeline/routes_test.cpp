@@ -42,7 +42,7 @@ class Viewer {
  private:
   ScratchDir scratch_;
   ServedFile file_;
-  JsonApi api_{all_routes(), file_, nullptr};
+  JsonApi api_{all_routes(), file_, nullptr, {}};
 };
 
 // Thread 7 (thread_id 1) waits in a futex for thread 9 (2), which waits for the disk.

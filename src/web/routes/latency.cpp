@@ -12,6 +12,7 @@
 #include "base/json.h"
 #include "base/text.h"
 #include "web/browser_query.h"
+#include "web/stacks_json.h"
 
 namespace dwell {
 namespace {
@@ -200,6 +201,26 @@ std::string answer_latency(ApiCall& call) {
   return json.end_object().take();
 }
 
+std::string answer_band(ApiCall& call) {
+  const RequestParameters& given = call.parameters();
+  const LatencyBand band{.kind = kind_in(given),
+                         .query = given.text("query").value_or(""),
+                         .name = given.text("name"),
+                         .least = given.time("least").value_or(0),
+                         .most = given.time("most").value_or(std::numeric_limits<Nanos>::max())};
+  if (band.most < band.least) throw UsageError("most must not be less than least");
+  // The time and the states choose events, and must not cut the stacks of those that they choose.
+  const Selection& wanted = call.wanted().selection;
+  const SelectedRecording whole =
+      call.open(call.file(), {{.no_kernel = wanted.no_kernel}, call.wanted().thread_ids});
+  if (band.kind == LatencyKind::query) check_query(whole, band.query);
+  Selection events = wanted;
+  events.tids = whole.selection.tids;
+  select_latency_band(whole.recording, events, band);
+  const Profile profile(whole.recording, Detail::function, /*find_idle=*/false);
+  return stacks_json(profile, {.by_thread = given.flag("by_thread")});
+}
+
 std::vector<RouteParameter> with_event_parameters(std::vector<RouteParameter> own) {
   own.insert(
       own.begin(),
@@ -237,6 +258,14 @@ sampled one for all that it stands for.
                                             {"most", "No outlier is longer."},
                                             {"idle", "`1` lets waits for work be outliers."}}),
        .answer = answer_latency},
+      {.name = "latency/stacks",
+       .description =
+           "As `stacks`, for the time that the events of a band of lengths took. Short events have "
+           "stacks by sampling, so the total is an estimate. Interrupts have none.",
+       .parameters = with_event_parameters({{"least", "The band's shortest length."},
+                                            {"most", "Its longest."},
+                                            {"by_thread", "As for `stacks`."}}),
+       .answer = answer_band},
   };
 }
 

@@ -3,6 +3,7 @@
 import contextlib
 import shutil
 import tempfile
+import time
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
@@ -26,6 +27,12 @@ class Bench:
     def run(self, command: Words) -> Outcome:
         with self.start(command) as process:
             return process.finish()
+
+    def seconds(self, command: Words) -> float:
+        """From its start to its exit."""
+        start = time.monotonic()
+        self.run(command)
+        return time.monotonic() - start
 
     def start_dwell(self, backend: str, arguments: Words) -> Process:
         (self.folder / RECORDING).unlink(missing_ok=True)

@@ -4,7 +4,6 @@
 
 #include <algorithm>
 
-#include "analysis/imported.h"
 #include "analysis/needs.h"
 #include "base/error.h"
 #include "base/text.h"
@@ -190,7 +189,7 @@ Period IoSummary::extent() const {
 
 IoSummary summarise_io(const Recording& recording, const Selection& selection,
                        const IoRequest& request) {
-  if (!request.pair) need_trace(recording, "io", "block requests", TraceEvents::block);
+  if (!request.pair) need_trace(recording, "io", "block requests", {TraceEvents::block});
   IoSummary summary{.windows = select_windows(recording, selection)};
   std::optional<std::string> device;
   if (request.pair) {

@@ -5,7 +5,6 @@
 #include <algorithm>
 #include <set>
 
-#include "analysis/imported.h"
 #include "analysis/needs.h"
 #include "base/error.h"
 
@@ -160,8 +159,7 @@ IdleCpus set_limits(const Recording& recording, const IdleLimits& limits) {
 
 IdleCpus find_idle_cpus(const Recording& recording, const Selection& selection,
                         const IdleLimits& limits) {
-  need_in_file(recording, "idle", EventKind::cpus);
-  need_trace(recording, "idle", "context switches");
+  need_trace(recording, "idle", "context switches", {TraceEvents::whole_cpus});
   IdleCpus idle = set_limits(recording, limits);
   idle.windows = select_windows(recording, selection);
   fix_view(recording, "idle_stretches", "FROM idle_stretches WHERE dur >= $1",

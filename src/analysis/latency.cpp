@@ -4,7 +4,6 @@
 
 #include <algorithm>
 
-#include "analysis/imported.h"
 #include "analysis/needs.h"
 #include "analysis/row_filter.h"
 #include "base/error.h"
@@ -140,23 +139,22 @@ std::vector<Latencies::Outlier> find_outliers(const Recording& recording,
 std::string latency_rows(const Recording& recording, const LatencyOptions& options) {
   switch (options.kind) {
     case LatencyKind::waits:
-      need_in_file(recording, "latency", EventKind::switches);
+      need_in_import(recording, "latency", {TraceEvents::switches});
       return is_trace(recording) ? "traced_waits" : "all_waits";
     case LatencyKind::runqueue:
-      need_in_file(recording, "latency --of runqueue", EventKind::switches);
       need_wakers(recording, "latency --of runqueue");
       return is_trace(recording) ? "queue_stays" : "sampled_queue_stays";
     case LatencyKind::syscalls:
       need_trace(recording, "latency --of syscalls", "the entries and exits of system calls",
-                 TraceEvents::syscalls);
+                 {TraceEvents::syscalls});
       return "(SELECT ts, dur, thread_id, name FROM syscall_rows JOIN syscall_names USING "
              "(name_id))";
     case LatencyKind::irqs:
       need_trace(recording, "latency --of irqs", "the entries and exits of interrupt handlers",
-                 TraceEvents::interrupts);
+                 {TraceEvents::interrupts});
       return "irqs";
     case LatencyKind::block:
-      need_trace(recording, "latency --of block", "block requests", TraceEvents::block);
+      need_trace(recording, "latency --of block", "block requests", {TraceEvents::block});
       return "(SELECT ts, dur, thread_id, device, device || ' ' || op AS name FROM block_rows)";
     case LatencyKind::query: break;
   }

@@ -2,7 +2,11 @@
 
 #include <fmt/core.h>
 
+#include <array>
+#include <vector>
+
 #include "base/error.h"
+#include "base/ids.h"
 #include "base/shell.h"
 #include "base/text.h"
 
@@ -31,23 +35,20 @@ std::string target_arguments(std::string_view target) {
 }
 
 struct Evidence {
+  std::string_view name;
   std::string_view rows;         // Has one if an imported file holds the events.
   std::string_view tracepoints;  // As perf record -e takes them.
 };
 
-constexpr std::string_view kSwitches = "meta WHERE key = 'switches' AND value <> 'none'";
-
-Evidence evidence_of(TraceEvents events) {
-  switch (events) {
-    case TraceEvents::switches: break;
-    case TraceEvents::syscalls: return {"syscall_rows", "'raw_syscalls:*'"};
-    case TraceEvents::futexes:
-      return {"syscall_rows", "'sched:sched_switch,sched:sched_waking,raw_syscalls:*'"};
-    case TraceEvents::interrupts: return {"irqs", "'irq:*'"};
-    case TraceEvents::block: return {"block_rows", "'block:block_rq_*'"};
-  }
-  return {kSwitches, "sched:sched_switch,sched:sched_waking"};
-}
+// In the order of TraceEvents.
+constexpr auto kEvidence = std::to_array<Evidence>({
+    {"context switches", "meta WHERE key = 'switches' AND value <> 'none'", "sched:sched_switch"},
+    {"the switches of whole CPUs", "cpu_busy", "sched:sched_switch"},
+    {"wake-ups", "event_rows WHERE name IN ('sched_waking', 'sched_wakeup')", "sched:sched_waking"},
+    {"system calls", "syscall_rows", "raw_syscalls:*"},
+    {"interrupts", "irqs", "irq:*"},
+    {"block requests", "block_rows", "block:block_rq_*"},
+});
 
 bool has_rows(const Recording& recording, std::string_view rows) {
   return recording.query(fmt::format("SELECT 1 FROM recording.main.{} LIMIT 1", rows)).rows() > 0;
@@ -60,11 +61,13 @@ std::string imported_name(const Recording& recording) {
   return path.ends_with(format) ? path : fmt::format("{} ({})", path, format);
 }
 
-Error lacking_in_import(const Recording& recording, std::string_view who, std::string_view events,
-                        std::string_view tracepoints) {
-  return Error(fmt::format("{} needs {}, and {} has none", who, events, imported_name(recording)),
-               fmt::format("{}\nsudo perf record -a -e {} -- COMMAND",
-                           record_command_with(recording, "--trace"), tracepoints));
+// "a, b and c"
+std::string listed(const std::vector<std::string_view>& names) {
+  std::string text;
+  for (std::size_t i = 0; i < names.size(); ++i) {
+    text.append(i == 0 ? "" : i + 1 < names.size() ? ", " : " and ").append(names[i]);
+  }
+  return text;
 }
 
 }  // namespace
@@ -76,8 +79,8 @@ bool is_trace(const Recording& recording) { return recording.meta("cpus").has_va
 
 bool has_wakers(const Recording& recording) {
   if (is_imported(recording)) {
-    return has_rows(recording, kSwitches) &&
-           has_rows(recording, "event_rows WHERE name LIKE 'sched%wak%' AND name NOT LIKE '%ipi'");
+    return !import_lacks(recording, TraceEvents::switches) &&
+           !import_lacks(recording, TraceEvents::wakeups);
   }
   const std::optional<std::string> backend = recording.meta("backend");
   return backend != "perf" && backend != "proc";
@@ -90,27 +93,50 @@ bool has_tracepoint(const Recording& recording, std::string_view tracepoint) {
              .rows() > 0;
 }
 
-void need_trace(const Recording& recording, std::string_view who, std::string_view events,
-                TraceEvents needed) {
-  if (is_imported(recording)) {
-    const Evidence evidence = evidence_of(needed);
-    if (is_trace(recording) && has_rows(recording, evidence.rows)) return;
-    throw lacking_in_import(recording, who, events, evidence.tracepoints);
+bool import_lacks(const Recording& recording, TraceEvents events) {
+  return is_imported(recording) && !has_rows(recording, kEvidence.at(raw(events)).rows);
+}
+
+bool import_lacks_stacks(const Recording& recording) {
+  return is_imported(recording) && !has_rows(recording, "stacks WHERE frames[1] <> '[no stack]'");
+}
+
+void need_in_import(const Recording& recording, std::string_view who, NeededEvents needed) {
+  std::vector<std::string_view> lacking;
+  std::string tracepoints;
+  for (TraceEvents events : needed) {
+    // To a file without any switches, the finer point would only be confusing.
+    if (events == TraceEvents::whole_cpus && import_lacks(recording, TraceEvents::switches)) {
+      events = TraceEvents::switches;
+    }
+    const Evidence& evidence = kEvidence.at(raw(events));
+    if (import_lacks(recording, events)) lacking.push_back(evidence.name);
+    tracepoints.append(tracepoints.empty() ? "" : ",").append(evidence.tracepoints);
   }
-  if (is_trace(recording)) return;
-  throw Error(fmt::format("{} needs {}, and {} was recorded without --trace", who, events,
-                          recording.path()),
-              record_command_with(recording, "--trace"));
+  if (lacking.empty()) return;
+  throw Error(
+      fmt::format("{} needs {}, and {} has none", who, listed(lacking), imported_name(recording)),
+      fmt::format("{}\nsudo perf record -a -e {} -- COMMAND",
+                  record_command_with(recording, "--trace"), shell_word(tracepoints)));
+}
+
+void need_trace(const Recording& recording, std::string_view who, std::string_view what,
+                NeededEvents needed) {
+  need_in_import(recording, who, needed);
+  if (is_imported(recording) || is_trace(recording)) return;
+  throw Error(
+      fmt::format("{} needs {}, and {} was recorded without --trace", who, what, recording.path()),
+      record_command_with(recording, "--trace"));
+}
+
+void need_futex_wakes(const Recording& recording, std::string_view who) {
+  using enum TraceEvents;
+  need_trace(recording, who, "every futex call and wake-up", {switches, wakeups, syscalls});
 }
 
 void need_wakers(const Recording& recording, std::string_view who) {
+  need_in_import(recording, who, {TraceEvents::switches, TraceEvents::wakeups});
   if (has_wakers(recording)) return;
-  if (is_imported(recording)) {
-    throw lacking_in_import(
-        recording, who,
-        has_rows(recording, kSwitches) ? "wake-ups" : "context switches and wake-ups",
-        evidence_of(TraceEvents::switches).tracepoints);
-  }
   throw Error(fmt::format("{} needs wake-ups, and {} was recorded by the {} backend, which cannot "
                           "see them",
                           who, recording.path(), recording.meta("backend").value_or("")),

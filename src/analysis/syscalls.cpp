@@ -5,7 +5,6 @@
 #include <algorithm>
 
 #include "analysis/clipping.h"
-#include "analysis/imported.h"
 #include "analysis/needs.h"
 #include "base/text.h"
 
@@ -150,8 +149,8 @@ SyscallReport find_syscalls(const Recording& recording, const Selection& selecti
   select_calls(recording, selection);
   SyscallReport report{.traced = is_trace(recording)};
   add_names(recording, report);
-  report.has_cpu_time = file_has(recording, EventKind::switches);
-  if (!lacks_stacks(recording)) add_callers(recording, most, report);
+  report.has_cpu_time = !import_lacks(recording, TraceEvents::switches);
+  if (!import_lacks_stacks(recording)) add_callers(recording, most, report);
   if (selection.min_wait && report.traced) {
     add_slow_calls(recording, selection, *selection.min_wait, most, report);
   } else if (selection.min_wait) {

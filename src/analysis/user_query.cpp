@@ -33,11 +33,14 @@ Result describe_query(const Recording& recording, const std::string& query) {
 void explain_empty_query(const Recording& recording, const std::string& query) {
   using enum TraceEvents;
   const std::initializer_list<std::pair<std::string, TraceEvents>> views{
-      {"spans", switches},     {"syscalls", syscalls}, {"futex_wakes", futexes},
-      {"idle_gaps", switches}, {"cpu_busy", switches}, {"irqs", interrupts},
-      {"block_io", block}};
+      {"spans", switches},      {"syscalls", syscalls}, {"idle_gaps", whole_cpus},
+      {"cpu_busy", whole_cpus}, {"irqs", interrupts},   {"block_io", block}};
   for (const auto& [view, events] : views) {
-    if (has_word(query, view)) need_trace(recording, "the query", "the events in " + view, events);
+    if (!has_word(query, view)) continue;
+    need_trace(recording, "the query", "the events in " + view, {events});
+  }
+  if (has_word(query, "futex_wakes")) {
+    need_trace(recording, "the query", "the events in futex_wakes", {switches, wakeups, syscalls});
   }
   if (has_word(query, "events") && recording.query("FROM event_rows LIMIT 1").rows() == 0) {
     throw Error("the query needs tracepoints, and " + recording.path() + " has no hit of any",

@@ -27,9 +27,9 @@ std::vector<std::string> folders_of(const Arguments& arguments, const std::strin
                       : S_ISDIR(status.st_mode)        ? 0
                                                        : ENOTDIR;
     if (error == 0) continue;
-    throw Error(
-        fmt::format("cannot search {}: {}", path, errno_text(error)),
-        fmt::format("give {} the folder that holds the debug files or unstripped binaries", option));
+    throw Error(fmt::format("cannot search {}: {}", path, errno_text(error)),
+                fmt::format("give {} the folder that holds the debug files or unstripped binaries",
+                            option));
   }
   return folders;
 }

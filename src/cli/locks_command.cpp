@@ -1,4 +1,3 @@
-#include "analysis/imported.h"
 #include "analysis/needs.h"
 #include "cli/listing.h"
 #include "cli/pager.h"
@@ -26,8 +25,8 @@ int run(const Arguments& arguments) {
   const std::size_t most = most_rows(arguments, as_tree ? kEdgesOnAScreen : kLocksOnAScreen);
   const Reading reading = open_reading(arguments);
   const Recording& recording = reading.recording;
-  if (as_tree)
-    need_trace(recording, "locks --tree", "every futex call and wake-up", TraceEvents::futexes);
+  if (as_tree) need_futex_wakes(recording, "locks --tree");
+  need_in_import(recording, "locks", {TraceEvents::switches, TraceEvents::syscalls});
   const std::string chosen = choose_locks(recording, arguments.text("--lock"));
 
   std::string text;
@@ -44,7 +43,7 @@ int run(const Arguments& arguments) {
     const LockCaptions captions{
         .whole_stacks = arguments.has("--lock"),
         .traced = is_trace(recording),
-        .has_stacks = !lacks_stacks(recording),
+        .has_stacks = !import_lacks_stacks(recording),
         .to_see_releasers = has_releasers ? "" : record_command_with(recording, "--backend bpf")};
     text = wants_json(arguments) ? locks_json(profile, report, has_releasers)
                                  : locks_text(listing_of(reading), profile, report, captions);

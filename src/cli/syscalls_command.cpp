@@ -1,4 +1,3 @@
-#include "analysis/imported.h"
 #include "analysis/needs.h"
 #include "base/messages.h"
 #include "base/shell.h"
@@ -50,7 +49,7 @@ int run(const Arguments& arguments) {
   const std::size_t most = most_rows(arguments, kRowsOnAScreen);
   const Reading reading = open_reading(arguments);
   const Recording& recording = reading.recording;
-  need_in_file(recording, "syscalls", EventKind::calls);
+  need_in_import(recording, "syscalls", {TraceEvents::syscalls});
   if (!is_trace(recording)) {
     warn(recording.path() +
              " has no entries and exits of system calls, so it shows only the waits within them, "

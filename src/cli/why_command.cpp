@@ -1,6 +1,5 @@
 #include <unistd.h>
 
-#include "analysis/imported.h"
 #include "analysis/needs.h"
 #include "analysis/why/path_stacks.h"
 #include "base/error.h"
@@ -44,8 +43,6 @@ int run(const Arguments& arguments) {
   if (slowest) filters.values.erase("--intervals");
   const Reading reading = open_reading(filters);
   const Recording& recording = reading.recording;
-  need_in_file(recording, "why", EventKind::switches);
-  need_in_file(recording, "why", EventKind::wakeups);
   need_wakers(recording, "why");
   const std::string path = arguments.text("--output").value_or("-");
   ResultFile output(path);

@@ -25,14 +25,16 @@ StackIndex Chunk::add(const UnwoundStack& stack) {
     stacks.push_back(stack);
     stack_bytes_ += sizeof stack + stack.user.size() * sizeof stack.user[0] +
                     stack.sources.size() * sizeof stack.sources[0] +
-                    stack.kernel.size() * sizeof stack.kernel[0] + stack.named.size() * sizeof(void*);
+                    stack.kernel.size() * sizeof stack.kernel[0] +
+                    stack.named.size() * sizeof(void*);
   }
   return entry->second;
 }
 
 std::size_t Chunk::bytes() const {
-  return stack_bytes_ + label_bytes + samples.size() * sizeof(Sample) + waits.size() * sizeof(Wait) +
-         locks.size() * sizeof(Lock) + threads.size() * sizeof(ThreadRow) + trace.bytes();
+  return stack_bytes_ + label_bytes + samples.size() * sizeof(Sample) +
+         waits.size() * sizeof(Wait) + locks.size() * sizeof(Lock) +
+         threads.size() * sizeof(ThreadRow) + trace.bytes();
 }
 
 }  // namespace dwell

@@ -36,7 +36,8 @@ void Problems::count(std::string_view what, const std::function<std::string()>& 
                      std::string_view remedy) {
   auto found = by_kind_.find(what);
   if (found == by_kind_.end()) {
-    Loss loss{.cause = fmt::format("{}, first at {}", what, place()), .remedy = std::string(remedy)};
+    Loss loss{.cause = fmt::format("{}, first at {}", what, place()),
+              .remedy = std::string(remedy)};
     found = by_kind_.emplace(what, std::move(loss)).first;
   }
   ++found->second.count;

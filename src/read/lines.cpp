@@ -96,8 +96,8 @@ bool Lines::read_more() {
   ahead_ = input_.peek(had + 1);
   const std::string_view unchecked = ahead_.substr(plain_ ? had : 0);
   // A long line is checked once, and not again for each piece of it.
-  plain_ = (plain_ || had < 4096) && unchecked.find('\r') == kNone &&
-           unchecked.find(kEscape) == kNone;
+  plain_ =
+      (plain_ || had < 4096) && unchecked.find('\r') == kNone && unchecked.find(kEscape) == kNone;
   return ahead_.size() > had;
 }
 

@@ -189,7 +189,9 @@ void write_io(const Recording& recording, const IoSummary& summary, bool all, Pa
   }
   page.line();
   write_blind(summary, all, page);
-  if (!is_trace(recording)) {
+  if (import_lacks(recording, TraceEvents::switches)) {
+    page.paragraph(0, "What the writers did needs context switches, and the file has none.");
+  } else if (!is_trace(recording)) {
     page.paragraph(0, "What the writers did needs context switches: record with --trace too.");
   }
   page.paragraph(0, longest.dur > 0 ? "Dig in: " + zoom_command(recording, "report", longest)

@@ -135,8 +135,8 @@ std::size_t bytes_of(const Batch& batch) {
 
 std::string attach_sql(const std::string& path) {
   return fmt::format(
-      "ATTACH '{}' AS recording (BLOCK_SIZE {}, ROW_GROUP_SIZE {}, STORAGE_VERSION 'v1.4.0');", path,
-      kBlockSize, kRowGroupSize);
+      "ATTACH '{}' AS recording (BLOCK_SIZE {}, ROW_GROUP_SIZE {}, STORAGE_VERSION 'v1.4.0');",
+      path, kBlockSize, kRowGroupSize);
 }
 
 // Nothing is ever stored under this name. It only says where the draft is made.

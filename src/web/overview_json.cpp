@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include <array>
+
 #include "analysis/needs.h"
 #include "analysis/report.h"
 #include "base/text.h"
@@ -31,6 +33,16 @@ void write_losses(JsonWriter& json, const Recording& recording) {
   json.end_array();
 }
 
+void write_events(JsonWriter& json, const Recording& recording) {
+  constexpr std::array<std::string_view, 3> kKinds{"time", "bytes", "count"};
+  json.field("event", shown_event(recording).name).key("events").begin_array();
+  for (const SampledEvent& event : list_events(recording)) {
+    json.begin_object().field("name", event.name).field("kind", kKinds.at(raw(event.unit.kind)));
+    json.field("scale", event.unit.scale).end_object();
+  }
+  json.end_array();
+}
+
 void write_file(JsonWriter& json, const Recording& recording) {
   const Result sizes = recording.query("SELECT count(*), count(DISTINCT pid) FROM all_threads");
   json.field("path", recording.path()).field("duration", duration_of(recording));
@@ -44,6 +56,7 @@ void write_file(JsonWriter& json, const Recording& recording) {
   }
   json.end_object();
   write_losses(json, recording);
+  write_events(json, recording);
 }
 
 // The filters of each finding's command, as parameters of the API.
@@ -83,9 +96,14 @@ std::string recording_json(const Recording& recording, const Recording* baseline
 }
 
 std::string threads_json(const Recording& recording) {
-  const Result rows = recording.query(R"(
+  const SampledEvent event = shown_event(recording);
+  const std::string totals =
+      event.is_wall() ? "thread_time"
+                      : "(SELECT thread_id, state, sum(weight)::BIGINT AS ns FROM samples WHERE " +
+                            event.condition() + " GROUP BY ALL)";
+  const Result rows = recording.query(fmt::format(R"(
       SELECT thread_id, pid, t.tid, name, list(state) FILTER (ns > 0), list(ns) FILTER (ns > 0)
-      FROM threads t LEFT JOIN thread_time USING (thread_id) GROUP BY ALL ORDER BY thread_id)");
+      FROM threads t LEFT JOIN {} USING (thread_id) GROUP BY ALL ORDER BY thread_id)", totals));
   JsonWriter json;
   json.begin_object().key("threads").begin_array();
   for (std::size_t row = 0; row < rows.rows(); ++row) {
@@ -115,11 +133,11 @@ std::string activity_json(const Recording& recording, const Selection& selection
   const Nanos from = selection.from.value_or(0);
   const Period extent{from, selection.to.value_or(duration_of(recording)) - from};
   // The selection has cut the weights at its edges, and left the times alone.
-  const std::string rows = fmt::format(
-      "SELECT state AS series, greatest(s.ts, {}) AS ts, least(s.ts + s.dur, {}) - greatest(s.ts, "
-      "{}) AS dur, "
-      "weight FROM samples s WHERE event = 'wall'",
-      from, from + extent.dur, from);
+  const std::string rows = fmt::format(R"(
+      SELECT state AS series, greatest(s.ts, {0}) AS ts,
+             least(s.ts + s.dur, {1}) - greatest(s.ts, {0}) AS dur, weight
+      FROM samples s WHERE {2})",
+      from, from + extent.dur, shown_event(recording).condition());
   JsonWriter json;
   write_levels(json, find_levels(recording, rows, extent, kLevelSteps));
   return json.take();

@@ -21,6 +21,12 @@ CorpusFacts corpus_facts(std::string_view name);
 // Those of each file in a folder of the corpus, such as "folded". Throws if there are none.
 std::map<std::string, CorpusFacts> corpus_files(std::string_view folder);
 
+// "cycles" for the fact "samples[cycles]".
+std::string in_brackets(const std::string& fact);
+
+// The query for one of perf's totals, such as "period_sum[cycles]".
+std::string perf_total_query(const std::string& fact);
+
 }  // namespace dwell::test
 
 #define DWELL_NEED_CORPUS() \

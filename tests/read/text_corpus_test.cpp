@@ -12,24 +12,6 @@ namespace {
 
 using Weights = std::map<std::string, std::int64_t>;
 
-std::string in_brackets(const std::string& fact) {
-  const std::size_t open = fact.find('[');
-  return fact.substr(open + 1, fact.size() - open - 2);
-}
-
-// A tracepoint's hit is a row of `events`, and stands for one.
-std::string perf_query(const std::string& fact) {
-  const std::string rows =
-      "FROM (SELECT event, weight, stack_id FROM samples WHERE event <> 'wall' UNION ALL "
-      "SELECT subsystem || ':' || name, 1, NULL FROM events) LEFT JOIN stacks USING (stack_id) ";
-  if (fact == "samples") return "SELECT count(*) " + rows;
-  if (fact == "frame_lines") return "SELECT sum(len(frames)) " + rows;
-  const std::string of_event = rows + "WHERE event = '" + in_brackets(fact) + "'";
-  if (fact.starts_with("samples[")) return "SELECT count(*) " + of_event;
-  if (fact.starts_with("period_sum[")) return "SELECT sum(weight) " + of_event;
-  return "no query for " + fact;
-}
-
 std::string text_of(const std::string& name) { return read_file(corpus_path(name)).value_or(""); }
 
 TEST(TextCorpus, PerfScriptGivesItsTotals) {
@@ -46,7 +28,7 @@ TEST(TextCorpus, PerfScriptGivesItsTotals) {
         const std::string text = text_of(name);
         expected += std::ssize(text) - std::ssize(replaced(text, "->", "-"));
       }
-      EXPECT_EQ(file.number(perf_query(fact)), expected) << name << " " << fact;
+      EXPECT_EQ(file.number(perf_total_query(fact)), expected) << name << " " << fact;
     }
   }
 }

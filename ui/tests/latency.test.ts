@@ -14,6 +14,11 @@ const trace = serve(() =>
     580ms exit 7 0 stack=main;commit
     1s end`),
 );
+const held = serve(() =>
+  traceFile(`0 thread 7 name=waiter cpu=0 | 0 thread 9 name=holder cpu=1
+    9ms enter 7 futex 0x1000 0 | 10ms block 7 stack=main;take_lock;pthread_mutex_lock
+    80ms wake 7 by=9 stack=main;release_lock | 85ms run 7 | 86ms exit 7 0 | 100ms end`),
+);
 const sampled = serve(() => sampledFile([["wait", 7, 0, "5ms", "main;nap", "sleeping"]]));
 
 browserTest("an outlier leads to the timeline, from the list and from the cloud", async ({ page, open }) => {
@@ -41,6 +46,16 @@ browserTest("an outlier leads to the timeline, from the list and from the cloud"
   await page.getByRole("tooltip").getByText("80.0 ms fsync").waitFor();
   await page.mouse.click(x, y);
   await assertAtTarget();
+});
+
+browserTest("three clicks lead from an outlier to the thread that ended it", async ({ page, open }) => {
+  await open(held, "view=overview");
+  await page.getByRole("link", { name: "Latency" }).click();
+  await region(page, "Longest").getByRole("link", { name: "75.0 ms" }).click();
+  await region(page, "Waker's stack").getByText("release_lock").waitFor();
+  await page.getByRole("button", { name: "Go to waker" }).click();
+  await region(page, "Selected event").getByText("holder 9").first().waitFor();
+  await eventually(() => assert.equal(paramsOf(page).thread, "2"));
 });
 
 browserTest("a band gives the stacks of its events alone, and survives a reload", async ({ page, open }) => {

@@ -100,12 +100,9 @@ Moment Timeline::Impl::advance(const Occasion& at, bool needs_order) {
     outlet.sink().begin(ts);
   }
   if (ts < previous && needs_order) {
-    import.problems().count(
-        kClockSteps,
-        [&] { return fmt::format("time {}.{:09}", previous / kSecond, previous % kSecond);
-  },
-        kClockRemedy);
-}
+    const auto place = [&] { return place_of_step(previous); };
+    import.problems().count(kClockSteps, place, kClockRemedy);
+  }
 previous = ts;
 now = std::max(now, ts);
 lifetimes.reap(now);

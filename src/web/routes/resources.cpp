@@ -25,7 +25,7 @@ std::string list_locks(ApiCall& call) {
 }
 
 std::string list_wakes(ApiCall& call) {
-  need_trace(call.recording(), "the wake tree", "every futex call and wake-up");
+  need_futex_wakes(call.recording(), "the wake tree");
   const auto lock = call.parameters().integer("lock", 0, std::numeric_limits<std::uint32_t>::max());
   select_wakes(call.recording(), call.selection(),
                lock ? fmt::format("lock_id = {}", *lock) : "true");

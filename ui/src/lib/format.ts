@@ -78,11 +78,9 @@ export function formatCompact(value: number): string {
   return size >= 1e3 ? formatCount(value) : String(Number(value.toPrecision(4)));
 }
 
-/** A weight in its event's unit. */
-export function formatWeight(value: number, unit: string): string {
-  if (unit === "nanoseconds" || unit === "ns") return formatDuration(value);
-  return unit === "bytes" ? formatBytes(value) : formatCount(value);
-}
+/** "48,210", or from a million on "1.2M". */
+export const formatTally = (count: number): string =>
+  Math.abs(count) < 1e6 ? formatCount(count) : formatCompact(count);
 
 /** "1 thread", "1,204 threads". */
 export function counted(count: number, noun: string, plural = `${noun}s`): string {

@@ -1,6 +1,7 @@
 // A table that sorts, is worked by keys, and draws only the rows in sight, so any number will do.
 import type { ComponentChildren } from "preact";
 import { useLayoutEffect, useMemo, useRef, useState } from "preact/hooks";
+import { formatDuration } from "../lib/format";
 import "./table.css";
 
 export interface Column<Row> {
@@ -13,6 +14,14 @@ export interface Column<Row> {
   numeric?: boolean;
   /** A CSS grid track. By default 96px if numeric, else an even share of the rest. */
   width?: string;
+}
+
+export function durationColumn<Row>(title: string, value: (row: Row) => number | null): Column<Row> {
+  const cell = (row: Row) => {
+    const ns = value(row);
+    return ns === null ? "" : formatDuration(ns);
+  };
+  return { title, numeric: true, width: "80px", value, cell };
 }
 
 interface TableProps<Row> {

@@ -20,7 +20,7 @@ import { type State, STATE_COLOURS, STATES } from "../lib/states";
 import { StateList } from "../parts/StateBar";
 import { Failure } from "../parts/Status";
 import type { Palette } from "../shell/theme";
-import { SavedContext, selectRangeOf, useRecording, useSelection } from "./recording";
+import { SavedContext, selectRangeOf, useRecording, useSelection, useWeights } from "./recording";
 
 const MARGINS = { left: 104, top: 2 };
 
@@ -68,12 +68,25 @@ function drawLanes(painter: Painter, palette: Palette, area: Box, levels: Levels
   if (lower) drawLane(painter, palette, below, levels, "sleeping", ["sleeping"]);
 }
 
+/** An imported event, on a scale that its peak fills. */
+function drawRate(painter: Painter, palette: Palette, area: Box, rates: number[], name: string): void {
+  const y = linearScale([0, Math.max(0, ...rates) || 1], upward(area));
+  fillSteps(painter, rates, area, y, STATE_COLOURS.running);
+  painter.text(name, 12, area.y + area.height / 2, palette.muted, { size: 11, maxWidth: area.x - 16 });
+}
+
+function sumOf({ series }: Levels): number[] {
+  return Object.values(series).reduce<number[]>((sums, values = []) => values.map((value, step) => value + (sums[step] ?? 0)), []);
+}
+
 /** `before` is a second range to mark, in a comparison. */
 export function ActivityStrip({ height, before }: { height: number; before?: Span }) {
   const { duration } = useRecording();
   const { from, to, hasRange, params } = useSelection();
   const saved = useContext(SavedContext);
   const answer = useApi<Levels>("activity", { ...params, from: undefined, to: undefined });
+  const weights = useWeights();
+  if (duration === 0) return null;
   if (answer.error) return <Failure error={answer.error} retry={answer.retry} />;
   const levels = answer.data ?? { from: 0, to: duration, series: {} };
   const timeScale = (size: Size) =>
@@ -92,7 +105,8 @@ export function ActivityStrip({ height, before }: { height: number; before?: Spa
       });
     };
     drawXAxis(painter, palette, area, x);
-    drawLanes(painter, palette, area, levels);
+    if (weights.isWall) drawLanes(painter, palette, area, levels);
+    else drawRate(painter, palette, area, sumOf(levels), weights.name);
     if (hasRange && !before) {
       shade(painter, box(levels.from, from), faded(palette.surface, 0.65));
       shade(painter, box(to, levels.to), faded(palette.surface, 0.65));
@@ -104,7 +118,7 @@ export function ActivityStrip({ height, before }: { height: number; before?: Spa
   return (
     <Chart
       title="Activity"
-      note={answer.loading ? "Loading…" : `Threads in each state.${hint}`}
+      note={answer.loading ? "Loading…" : `${weights.isWall ? "Threads in each state" : "Weight over time"}.${hint}`}
       height={height}
       draw={draw}
       sheet={() => levelsSheet(levels)}
@@ -115,7 +129,7 @@ export function ActivityStrip({ height, before }: { height: number; before?: Spa
         const states = Object.fromEntries(
           STATES.map((state) => [state, at(state) < 0.005 ? 0 : at(state)]),
         );
-        const tip = (
+        const tip = !weights.isWall ? `${weights.format(valueAt(sumOf(levels), area, x) * 1e9)} a second at ${timeAt(timeScale(size), x)}` : (
           <>
             <b>Threads at {timeAt(timeScale(size), x)}</b>
             <StateList states={states} format={(mean) => mean.toFixed(2)} />

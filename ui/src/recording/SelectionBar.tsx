@@ -4,8 +4,8 @@ import { type State, STATE_COLOURS, STATE_MEANINGS, STATES } from "../lib/states
 import { Popover, Swatch } from "../parts/Controls";
 import { Icon } from "../parts/Icon";
 import { useKeys } from "../shell/keys";
-import { go, useParams } from "../shell/location";
-import { selectRange, useRecording, useSelection } from "./recording";
+import { go } from "../shell/location";
+import { selectRange, useRecording, useSelection, useWeights } from "./recording";
 import { ThreadPicker } from "./ThreadPicker";
 import "./selection.css";
 
@@ -73,13 +73,13 @@ export function StateChips() {
 }
 
 function EventChoice() {
-  const { events = [] } = useRecording();
-  const { event } = useParams();
+  const { events } = useRecording();
+  const { name } = useWeights();
   if (events.length < 2) return null;
   return (
     <select
       aria-label="Event"
-      value={event ?? events[0]?.name}
+      value={name}
       onChange={(change) => go({ event: change.currentTarget.value })}
     >
       {events.map(({ name }) => (
@@ -100,9 +100,9 @@ export function SelectionBar() {
   const all = counted(recording.threads, "thread");
   return (
     <div class="bar" role="group" aria-label="Selection">
-      <Popover label={range} active={hasRange}>
+      {recording.duration > 0 && <Popover label={range} active={hasRange}>
         {(close) => <RangeForm close={close} />}
-      </Popover>
+      </Popover>}
       <Popover
         label={
           threads.length

@@ -1,10 +1,10 @@
 import { useMemo, useState } from "preact/hooks";
 import { useApi } from "../api/useApi";
-import { formatCount, formatDuration } from "../lib/format";
+import { formatCount } from "../lib/format";
 import { Await } from "../parts/Status";
 import { type Column, Table } from "../parts/Table";
-import { go } from "../shell/location";
-import { type Thread, useSelection } from "./recording";
+import { go, useParams } from "../shell/location";
+import { type Thread, useSelection, useWeights } from "./recording";
 
 /** Those whose name contains the text, or whose pid or tid it is. */
 export function matchingThreads(threads: readonly Thread[], text: string): Thread[] {
@@ -16,7 +16,8 @@ export function matchingThreads(threads: readonly Thread[], text: string): Threa
 }
 
 export function ThreadPicker() {
-  const answer = useApi<{ threads: Thread[] }>("threads");
+  const answer = useApi<{ threads: Thread[] }>("threads", { event: useParams().event });
+  const { format } = useWeights();
   const chosen = new Set(useSelection().threads);
   const [filter, setFilter] = useState("");
   const rows = useMemo(
@@ -37,7 +38,7 @@ export function ThreadPicker() {
       title: "Running",
       numeric: true,
       value: (row) => row.states.running ?? 0,
-      cell: (row) => formatDuration(row.states.running ?? 0),
+      cell: (row) => format(row.states.running ?? 0),
     },
   ];
   return (

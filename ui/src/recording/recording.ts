@@ -3,6 +3,7 @@ import { createContext } from "preact";
 import { useContext, useMemo } from "preact/hooks";
 import type { Box } from "../chart/painter";
 import { clamp, type Scale } from "../chart/scale";
+import { formatBytes, formatDuration, formatTally } from "../lib/format";
 import { type State, STATES, type StateTimes } from "../lib/states";
 import { go, href, numberParam, type Patch, useParams } from "../shell/location";
 
@@ -17,7 +18,8 @@ export interface Recording {
   trace_command: string;
   meta: Record<string, string | undefined>;
   losses: { cause: string; count: number; remedy: string }[];
-  events?: { name: string; unit: string }[];
+  event: string;
+  events: { name: string; kind: "time" | "bytes" | "count"; scale: number }[];
   baseline?: Recording;
 }
 
@@ -70,6 +72,15 @@ export function useSelection(): Selection {
     }),
     [from, to, threads, states, event, duration],
   );
+}
+
+/** What the samples measure: wall time, or the chosen event of an imported profile. */
+export function useWeights() {
+  const recording = useRecording();
+  const name = useParams().event ?? recording.event;
+  const { kind = "count", scale = 1 } = recording.events.find((each) => each.name === name) ?? {};
+  const formats = { time: formatDuration, bytes: formatBytes, count: formatTally };
+  return { name, isWall: name === "wall", format: (weight: number) => formats[kind](weight * scale) };
 }
 
 export function selectRange(from: number, to: number): void {

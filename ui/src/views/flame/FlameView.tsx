@@ -5,7 +5,7 @@ import type { Stacks } from "../../flame/profile";
 import { Popover, Toggle } from "../../parts/Controls";
 import { Await } from "../../parts/Status";
 import { ActivityStrip } from "../../recording/ActivityStrip";
-import { SavedContext, useRecording, useSelection } from "../../recording/recording";
+import { SavedContext, useRecording, useSelection, useWeights } from "../../recording/recording";
 import { go, numberParam, type Patch, useParams } from "../../shell/location";
 
 const NO_COMPARISON = {
@@ -81,6 +81,7 @@ export function FlameView() {
   const { duration } = useRecording();
   const { before, before_from, before_to, normalize, idle, by_thread } = useParams();
   const saved = useContext(SavedContext);
+  const { format } = useWeights();
   const own = before ? { before, before_from, before_to, normalize, idle } : { by_thread };
   const answer = useApi<Stacks>(
     before ? "stacks/diff" : "stacks",
@@ -95,6 +96,7 @@ export function FlameView() {
         {(stacks) => (
           <FlameGraph
             stacks={stacks}
+            format={format}
             title={before ? "Difference" : "Flame graph"}
             hasThreads={!before}
             states={saved ? states : undefined}

@@ -2,17 +2,13 @@
 import { formatCount, formatDuration, formatTime } from "../../lib/format";
 import { Card, Swatch, Toggle } from "../../parts/Controls";
 import { Empty } from "../../parts/Status";
-import { type Column, Table } from "../../parts/Table";
+import { type Column, durationColumn, Table } from "../../parts/Table";
 import { follow, go, useParams } from "../../shell/location";
 import { usePalette } from "../../shell/theme";
 import { bandPatch, eventHref, KINDS, type Outlier, type Shown, type Summary } from "./api";
 import { nameColour } from "./TimeChart";
 
 const VISIBLE_ROWS = 7;
-
-function lengths<Row>(title: string, value: (row: Row) => number): Column<Row> {
-  return { title, numeric: true, width: "80px", value, cell: (row) => formatDuration(value(row)) };
-}
 
 export function Names({ shown: { data, kind } }: { shown: Shown }) {
   const { name } = useParams();
@@ -28,10 +24,10 @@ export function Names({ shown: { data, kind } }: { shown: Shown }) {
       ),
     },
     { title: "Count", numeric: true, value: (row) => row.count, cell: (row) => formatCount(row.count) },
-    lengths("Total", (row) => row.count * row.mean),
-    lengths("Median", (row) => row.percentiles[0]!),
-    lengths("p99", (row) => row.percentiles[2]!),
-    lengths("Longest", (row) => row.most),
+    durationColumn("Total", (row) => row.count * row.mean),
+    durationColumn("Median", (row) => row.percentiles[0]!),
+    durationColumn("p99", (row) => row.percentiles[2]!),
+    durationColumn("Longest", (row) => row.most),
   ];
   const title = `By ${KINDS[kind].by.toLowerCase()}`;
   return (
@@ -53,7 +49,7 @@ export function Outliers({ shown }: { shown: Shown }) {
   const idle = useParams().idle === "1";
   const columns: Column<Outlier>[] = [
     {
-      ...lengths("Length", (row) => row.dur),
+      ...durationColumn("Length", (row) => row.dur),
       width: "92px",
       cell: (row) => (
         <a href={eventHref(shown, row)} tabIndex={-1} title={row.unfinished ? "It had not ended" : undefined}>

@@ -6,7 +6,7 @@ import { Card, Swatch } from "../../parts/Controls";
 import { Await } from "../../parts/Status";
 import { type Column, Table } from "../../parts/Table";
 import { ActivityStrip } from "../../recording/ActivityStrip";
-import { useRecording, useSelection } from "../../recording/recording";
+import { useRecording, useSelection, useWeights } from "../../recording/recording";
 import { follow, href } from "../../shell/location";
 import { Caveats } from "./Caveats";
 import { Findings } from "./Findings";
@@ -17,7 +17,8 @@ import "./overview.css";
 function Origin() {
   const { meta, path, duration, threads, processes, trace } = useRecording();
   const facts = [
-    formatDuration(duration),
+    meta.source_format,
+    duration > 0 && formatDuration(duration),
     `${counted(threads, "thread")} in ${counted(processes, "process", "processes")}`,
     meta.backend &&
       `${meta.backend} backend${Number(meta.frequency) ? ` at ${meta.frequency} Hz` : ""}`,
@@ -34,7 +35,7 @@ function Origin() {
 }
 
 function Places({ title, places, note }: { title: string; places: Place[]; note?: string }) {
-  const format = formatDuration;
+  const { format } = useWeights();
   const columns: Column<Place>[] = [
     {
       title: "Total",
@@ -63,14 +64,15 @@ function Places({ title, places, note }: { title: string; places: Place[]; note?
 }
 
 function Heaviest({ answer }: { answer: Answer<Summary> }) {
+  const { name, isWall } = useWeights();
   if (!answer.data) return null;
-  const { running, waiting, idle } = answer.data.report;
-  const folded = idle.ns ? `Without ${counted(idle.threads, "thread")} waiting for work` : "";
+  const { running, waiting = [], idle } = answer.data.report;
+  const folded = idle?.ns ? `Without ${counted(idle.threads, "thread")} waiting for work` : "";
   return (
     <Await answer={answer}>
       {() => (
         <div class="columns">
-          <Places title="Where it ran" places={running} />
+          <Places title={isWall ? "Where it ran" : `Heaviest functions, by ${name}`} places={running} />
           <Places title="Where it waited" places={waiting} note={folded} />
         </div>
       )}
@@ -80,17 +82,18 @@ function Heaviest({ answer }: { answer: Answer<Summary> }) {
 
 export function OverviewView() {
   const { params, states } = useSelection();
+  const { isWall } = useWeights();
   const answer = useApi<Summary>("summary", params);
   return (
     <div class="page">
       <Origin />
       <Caveats summary={answer.data} />
       <ActivityStrip height={104} />
-      <Card title="Findings" note="By thread time lost">
+      {(isWall || !answer.data) && <Card title="Findings" note="By thread time lost">
         <Await answer={answer} label="Looking for what cost the most time">
           {(summary) => <Findings summary={summary} byState={states.length > 0} />}
         </Await>
-      </Card>
+      </Card>}
       <Heaviest answer={answer} />
       <Threads />
     </div>

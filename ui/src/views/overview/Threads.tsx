@@ -4,13 +4,14 @@ import { useApi } from "../../api/useApi";
 import { drawLegend, type Size } from "../../chart/axes";
 import { SaveMenu } from "../../chart/Chart";
 import type { Draw } from "../../chart/save";
-import { counted, formatDuration } from "../../lib/format";
+import type { WeightFormat } from "../../flame/Details";
+import { counted } from "../../lib/format";
 import { STATE_COLOURS, STATES, type StateTimes, totalOf } from "../../lib/states";
 import { Card, Toggle } from "../../parts/Controls";
 import { StateBar } from "../../parts/StateBar";
 import { Await, Empty } from "../../parts/Status";
 import { type Column, Table } from "../../parts/Table";
-import { SavedContext, type Thread, useSelection } from "../../recording/recording";
+import { SavedContext, type Thread, useSelection, useWeights } from "../../recording/recording";
 import { matchingThreads } from "../../recording/ThreadPicker";
 import { amend, follow, go, href, useParams } from "../../shell/location";
 
@@ -46,7 +47,7 @@ const longestOf = (rows: readonly Row[]) =>
 const statesIn = (rows: readonly Row[]) =>
   STATES.filter((state) => rows.some((row) => row.states[state]));
 
-function columnsOf(rows: readonly Row[], pooled: boolean): Column<Row>[] {
+function columnsOf(rows: readonly Row[], pooled: boolean, format: WeightFormat): Column<Row>[] {
   const longest = longestOf(rows);
   return [
     { title: "Thread", width: "minmax(120px, 180px)", value: (row) => row.name },
@@ -57,7 +58,7 @@ function columnsOf(rows: readonly Row[], pooled: boolean): Column<Row>[] {
       value: (row) => (pooled ? row.threads.length : row.threads[0]?.tid),
     },
     {
-      title: "Time by state",
+      title: "By state",
       hint: "Sorts by the time not spent sleeping",
       value: (row) => -activeTime(row),
       cell: (row) => <StateBar states={row.states} whole={pooled ? undefined : longest} />,
@@ -67,12 +68,12 @@ function columnsOf(rows: readonly Row[], pooled: boolean): Column<Row>[] {
       numeric: true,
       width: "88px",
       value: (row: Row) => row.states[state] ?? 0,
-      cell: (row: Row) => (row.states[state] ? formatDuration(row.states[state]) : ""),
+      cell: (row: Row) => (row.states[state] ? format(row.states[state]) : ""),
     })),
   ];
 }
 
-function pictureOf(all: readonly Row[]): { size: Size; draw: Draw } {
+function pictureOf(all: readonly Row[], format: WeightFormat): { size: Size; draw: Draw } {
   const rows = all.slice(0, MOST_PICTURED);
   const size = { width: 1000, height: 56 + rows.length * 18 };
   const scale = 700 / longestOf(rows);
@@ -88,7 +89,7 @@ function pictureOf(all: readonly Row[]): { size: Size; draw: Draw } {
         painter.rect(x, y, (states[state] ?? 0) * scale, 14, STATE_COLOURS[state]);
         x += (states[state] ?? 0) * scale;
       }
-      painter.text(formatDuration(totalOf(states)), x + 6, y + 7, palette.muted, { size: 11 });
+      painter.text(format(totalOf(states)), x + 6, y + 7, palette.muted, { size: 11 });
     });
     const more = all.length - rows.length;
     if (more > 0) painter.text(`and ${more} less active`, 200, size.height - 14, palette.muted);
@@ -99,6 +100,7 @@ function pictureOf(all: readonly Row[]): { size: Size; draw: Draw } {
 export function Threads() {
   const { params, hasRange } = useSelection();
   const { pools, named = "" } = useParams();
+  const { format, isWall } = useWeights();
   const saved = useContext(SavedContext);
   const answer = useApi<{ threads: Thread[] }>("threads", params);
   const threads = useMemo(
@@ -107,7 +109,7 @@ export function Threads() {
   );
   const rows = useMemo(() => rowsOf(threads, !!pools), [threads, pools]);
   const sheet = () => ({
-    columns: ["thread_id", "pid", "tid", "name", ...STATES.map((state) => `${state}_ns`)],
+    columns: ["thread_id", "pid", "tid", "name", ...STATES.map((state) => `${state}_${isWall ? "ns" : "weight"}`)],
     rows: threads.map(({ thread_id, pid, tid, name, states }) => [
       thread_id,
       pid,
@@ -134,7 +136,7 @@ export function Threads() {
         value={named}
         onInput={(event) => amend({ named: event.currentTarget.value })}
       />
-      <SaveMenu title="Threads" picture={() => pictureOf(rows)} sheet={sheet} />
+      <SaveMenu title="Threads" picture={() => pictureOf(rows, format)} sheet={sheet} />
     </>
   );
   return (
@@ -150,7 +152,7 @@ export function Threads() {
           ) : (
             <Table
               label="Threads"
-              columns={columnsOf(rows, !!pools)}
+              columns={columnsOf(rows, !!pools, format)}
               rows={rows}
               visibleRows={12}
               onOpen={saved ? undefined : open}

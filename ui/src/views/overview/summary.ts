@@ -31,11 +31,11 @@ export interface Summary {
   report: {
     findings: Finding[];
     running: Place[];
-    waiting: Place[];
+    waiting?: Place[];
     states: StateTimes;
     truncated_ns?: number;
     total_ns?: number;
-    idle: { ns?: number; threads: number };
+    idle?: { ns?: number; threads: number };
   };
   evidence: Evidence[];
 }

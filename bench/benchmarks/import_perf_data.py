@@ -1,0 +1,54 @@
+"""How long a compile's perf.data with DWARF stacks takes to import, against `perf script`."""
+
+from harness.bench import RECORDING, Bench, new_bench
+from harness.pages import table
+from harness.programs import ROOT, BenchError
+from harness.rounds import interleave, summary
+
+ROUNDS = 3
+SAMPLES = 40_000
+DWELL, PEER = "`dwell import`", "`perf script --no-inline`"
+
+
+def record_compile(bench: Bench) -> None:
+    """A first compile, without perf, tells which frequency gives the number of samples."""
+    make = ROOT / "tests/programs/make"
+    (bench.folder / "trial").mkdir()
+    timed = bench.run([make, bench.folder / "trial", "16", "bash", "-c",
+                       'TIMEFORMAT="%U %S"; time "$@"', "bash"])
+    frequency = round(SAMPLES / sum(map(float, timed.output.split()[-2:])))
+    bench.run([make, bench.folder, "16", "perf", "record", "--event", "cpu-clock", "--freq",
+               str(frequency), "--call-graph", "dwarf", "--mmap-pages", "32M", "--"])
+
+
+def seconds_of(bench: Bench, reader: str) -> float:
+    if reader == PEER:
+        return bench.seconds(["sh", "-c", "exec perf script -i perf.data --no-inline >perf.txt"])
+    (bench.folder / RECORDING).unlink(missing_ok=True)
+    return bench.seconds(["./dwell", "import", "perf.data", "-o", RECORDING])
+
+
+def stacks_of_peer(bench: Bench) -> tuple[int, int]:
+    """All of them, and those with main."""
+    stacks = (bench.folder / "perf.txt").read_text(errors="replace").strip().split("\n\n")
+    return len(stacks), sum(" main+0x" in stack for stack in stacks)
+
+
+def stacks_of_dwell(bench: Bench) -> tuple[int, int]:
+    stacks, with_main = bench.query("""
+        SELECT count(*), count(*) FILTER (list_contains(frames, 'main'))
+        FROM samples JOIN stacks USING (stack_id) WHERE event = 'cpu-clock'""")[0]
+    return int(stacks), int(with_main)
+
+
+def measure(rounds: int) -> str:
+    with new_bench() as bench:
+        record_compile(bench)
+        times = interleave(rounds, [DWELL, PEER], lambda reader: seconds_of(bench, reader))
+        stacks = {DWELL: stacks_of_dwell(bench), PEER: stacks_of_peer(bench)}
+    if stacks[DWELL][0] != stacks[PEER][0]:
+        raise BenchError(f"the readers disagree on the number of samples: {stacks}")
+    return table(["Reader", "Seconds", "Times as fast as perf", "Samples", "Stacks with `main`"],
+                 [[reader, summary(times[reader], 2),
+                   summary((peer / own for own, peer in zip(times[reader], times[PEER])), 1),
+                   *(f"{count:,}" for count in stacks[reader])] for reader in times])

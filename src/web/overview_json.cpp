@@ -103,7 +103,8 @@ std::string threads_json(const Recording& recording) {
                             event.condition() + " GROUP BY ALL)";
   const Result rows = recording.query(fmt::format(R"(
       SELECT thread_id, pid, t.tid, name, list(state) FILTER (ns > 0), list(ns) FILTER (ns > 0)
-      FROM threads t LEFT JOIN {} USING (thread_id) GROUP BY ALL ORDER BY thread_id)", totals));
+      FROM threads t LEFT JOIN {} USING (thread_id) GROUP BY ALL ORDER BY thread_id)",
+                                                  totals));
   JsonWriter json;
   json.begin_object().key("threads").begin_array();
   for (std::size_t row = 0; row < rows.rows(); ++row) {
@@ -137,7 +138,7 @@ std::string activity_json(const Recording& recording, const Selection& selection
       SELECT state AS series, greatest(s.ts, {0}) AS ts,
              least(s.ts + s.dur, {1}) - greatest(s.ts, {0}) AS dur, weight
       FROM samples s WHERE {2})",
-      from, from + extent.dur, shown_event(recording).condition());
+                                       from, from + extent.dur, shown_event(recording).condition());
   JsonWriter json;
   write_levels(json, find_levels(recording, rows, extent, kLevelSteps));
   return json.take();

@@ -39,7 +39,8 @@ TEST(BinaryCorpus, PerfDataGivesItsTotals) {
   for (const auto& [name, facts] : corpus_files("perf-data")) {
     const Imported file = Imported::of_file(corpus_path(name));
     EXPECT_EQ(file.format(), "perf.data") << name;
-    EXPECT_THAT(file.losses(), testing::Not(testing::ContainsRegex("damaged|unknown type"))) << name;
+    EXPECT_THAT(file.losses(), testing::Not(testing::ContainsRegex("damaged|unknown type")))
+        << name;
     for (const auto& [fact, value] : facts) {
       EXPECT_EQ(file.answer(perf_data_query(fact)), value) << name << " " << fact;
     }
@@ -52,12 +53,14 @@ std::string ctf_query(const std::string& fact) {
   if (fact == "distinct_event_names") return "SELECT count(DISTINCT name) FROM events";
   if (fact == "cpus_with_events") return "SELECT count(DISTINCT cpu) FROM events";
   if (fact.ends_with("_timestamp_s")) {
-    return std::string("SELECT printf('%d.%09d', ns // 1000000000, ns % 1000000000) FROM (SELECT ") +
+    return std::string(
+               "SELECT printf('%d.%09d', ns // 1000000000, ns % 1000000000) FROM (SELECT ") +
            (fact.starts_with("first") ? "min" : "max") +
            "(ts) + (SELECT value::BIGINT FROM meta WHERE key IN ('start_realtime_ns', "
            "'start_monotonic_ns') ORDER BY key DESC LIMIT 1) AS ns FROM events)";
   }
-  return "SELECT count(*) FROM events WHERE concat_ws(':', nullif(subsystem, ''), name) GLOB '" + in_brackets(fact) + "'";
+  return "SELECT count(*) FROM events WHERE concat_ws(':', nullif(subsystem, ''), name) GLOB '" +
+         in_brackets(fact) + "'";
 }
 
 TEST(BinaryCorpus, CtfGivesItsTotals) {
@@ -66,7 +69,9 @@ TEST(BinaryCorpus, CtfGivesItsTotals) {
     const Imported file = Imported::of_file(corpus_path(name));
     EXPECT_EQ(file.format(), "CTF") << name;
     EXPECT_GT(file.number("SELECT count(*) FROM waits"), 0) << name;
-    EXPECT_EQ(file.losses().find("steps back") != std::string::npos, name.ends_with("backwards-time")) << name;
+    EXPECT_EQ(file.losses().find("steps back") != std::string::npos,
+              name.ends_with("backwards-time"))
+        << name;
     for (const auto& [fact, value] : facts) {
       EXPECT_EQ(file.answer(ctf_query(fact)), value) << name << " " << fact;
     }

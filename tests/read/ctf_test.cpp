@@ -50,10 +50,13 @@ class CtfTrace : public testing::Test {
         events += little_endian(std::stoll(std::string(parts.at(1))), 8);
       }
       if (!is_new) continue;
-      metadata_ += fmt::format("event {{ name = \"{}\"; id = {}; stream_id = 0; fields := struct {{ {}}}; }};\n", id->first, id->second, fields);
+      metadata_ += fmt::format(
+          "event {{ name = \"{}\"; id = {}; stream_id = 0; fields := struct {{ {}}}; }};\n",
+          id->first, id->second, fields);
     }
     const std::string bits = little_endian(8 * (36 + events.size()), 8);
-    return little_endian(0xc1fc1fc1, 8) + bits + bits + little_endian(discarded, 8) + little_endian(cpu, 4) + events;
+    return little_endian(0xc1fc1fc1, 8) + bits + bits + little_endian(discarded, 8) +
+           little_endian(cpu, 4) + events;
   }
 
   // As LTTng does, it puts the trace in a folder below the session's.
@@ -84,8 +87,10 @@ constexpr const char* kItsWaker = R"(
 
 void expect_one_futex_wake(const Imported& file) {
   EXPECT_EQ(file.losses(), "");
-  EXPECT_EQ(file.answer("SELECT tid, ts, dur, runqueue_ns, waker_tid, syscall FROM waits"), "10 110 340 40 11 futex");
-  EXPECT_EQ(file.answer("SELECT tid, name, dur, ret FROM syscalls ORDER BY ts"), "10 futex 360 0 | 11 futex 20 1");
+  EXPECT_EQ(file.answer("SELECT tid, ts, dur, runqueue_ns, waker_tid, syscall FROM waits"),
+            "10 110 340 40 11 futex");
+  EXPECT_EQ(file.answer("SELECT tid, name, dur, ret FROM syscalls ORDER BY ts"),
+            "10 futex 360 0 | 11 futex 20 1");
   EXPECT_EQ(file.answer("SELECT waker_tid, woken_tid, address FROM futex_wakes"), "11 10 4096");
   EXPECT_EQ(file.answer("SELECT cpu, ts, dur, syscall FROM idle_gaps"), "0 110 340 futex");
 }
@@ -96,7 +101,9 @@ TEST_F(CtfTrace, StreamsAreMergedIntoTheTablesOfATrace) {
 
 TEST_F(CtfTrace, OldLttngsNamesMeanTheSame) {
   const auto old = [](const char* lines) {
-    return replaced(replaced(replaced(lines, "syscall_entry_", "sys_"), "syscall_exit_futex", "exit_syscall"), "sched_waking", "sched_wakeup");
+    return replaced(
+        replaced(replaced(lines, "syscall_entry_", "sys_"), "syscall_exit_futex", "exit_syscall"),
+        "sched_waking", "sched_wakeup");
   };
   expect_one_futex_wake(imported({packet(0, old(kOneFutexWait)), packet(1, old(kItsWaker))}));
 }
@@ -130,7 +137,8 @@ TEST_F(CtfTrace, AStrayFileIsNamedAndDamagedMetadataRefused) {
   session_.write("kernel/notes.txt", "The second run, after the restart, with the larger pool.\n");
   EXPECT_THAT(imported({stream}).losses(), HasSubstr("notes.txt"));
   metadata_ += "event {";
-  EXPECT_THAT([&] { imported({stream}); }, testing::ThrowsMessage<Error>(HasSubstr("its metadata is damaged")));
+  EXPECT_THAT([&] { imported({stream}); },
+              testing::ThrowsMessage<Error>(HasSubstr("its metadata is damaged")));
 }
 
 }  // namespace

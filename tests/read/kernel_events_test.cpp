@@ -24,8 +24,10 @@ Imported ftrace(std::string_view lines) {
       continue;
     }
     const std::string_view state = take_word(line);
-    text += fmt::format("sched_switch: prev_comm=t{0} prev_pid={0} prev_prio=120 prev_state={1} ==> "
-                        "next_comm=t{2} next_pid={2} next_prio=120\n", tid, state, trim(line));
+    text += fmt::format(
+        "sched_switch: prev_comm=t{0} prev_pid={0} prev_prio=120 prev_state={1} ==> "
+        "next_comm=t{2} next_pid={2} next_prio=120\n",
+        tid, state, trim(line));
   }
   return Imported::of_bytes(text);
 }
@@ -72,15 +74,23 @@ TEST(KernelEvents, PidZeroIsEachCpusIdleTask) {
       30 1 0 R 7
       50 0 0 R 8)");
   EXPECT_EQ(file.answer("SELECT tid FROM threads ORDER BY tid"), "7 | 8");
-  EXPECT_EQ(file.answer("SELECT cpu, ts, dur, last_tid FROM idle_gaps ORDER BY ts"), "0 0 50000 7 | 1 10000 20000 8");
-  EXPECT_EQ(file.answer("SELECT tid, dur, state FROM waits ORDER BY ts"), "7 30000 sleeping | 8 40000 blocked");
+  EXPECT_EQ(file.answer("SELECT cpu, ts, dur, last_tid FROM idle_gaps ORDER BY ts"),
+            "0 0 50000 7 | 1 10000 20000 8");
+  EXPECT_EQ(file.answer("SELECT tid, dur, state FROM waits ORDER BY ts"),
+            "7 30000 sleeping | 8 40000 blocked");
 }
 
 TEST(KernelEvents, ACallCountsOnceInEitherFamilyOfEventsOrInBoth) {
-  const std::string numbered[] = {"10 0 7 sys_enter: NR 202 (1000, 81, 1, 0, 0, 0)\n", "30 0 7 sys_exit: NR 202 = -11\n"};
-  const std::string named[] = {"10 0 7 sys_futex(uaddr: 1000, op: 81, val: 1, utime: 0, uaddr2: 0, val3: 0)\n", "30 0 7 sys_futex -> 0xfffffffffffffff5\n"};
-  for (const std::string& lines : {numbered[0] + numbered[1], named[0] + named[1], numbered[0] + named[0] + named[1] + numbered[1]}) {
-    EXPECT_EQ(ftrace(lines).answer("SELECT name, dur, args[1], ret FROM syscalls"), "futex 20000 4096 -11") << lines;
+  const std::string numbered[] = {"10 0 7 sys_enter: NR 202 (1000, 81, 1, 0, 0, 0)\n",
+                                  "30 0 7 sys_exit: NR 202 = -11\n"};
+  const std::string named[] = {
+      "10 0 7 sys_futex(uaddr: 1000, op: 81, val: 1, utime: 0, uaddr2: 0, val3: 0)\n",
+      "30 0 7 sys_futex -> 0xfffffffffffffff5\n"};
+  for (const std::string& lines : {numbered[0] + numbered[1], named[0] + named[1],
+                                   numbered[0] + named[0] + named[1] + numbered[1]}) {
+    EXPECT_EQ(ftrace(lines).answer("SELECT name, dur, args[1], ret FROM syscalls"),
+              "futex 20000 4096 -11")
+        << lines;
   }
 }
 
@@ -95,8 +105,10 @@ TEST(KernelEvents, AWakeWithinAHandlerIsTheInterruptsAndNotTheThreads) {
       14 0 8 softirq_exit: vec=4 [action=BLOCK]
       20 0 8 R+ 7
       25 0 7 S 8)");
-  EXPECT_EQ(file.answer("SELECT tid, dur, state, runqueue_ns, waker_kind, waker_tid FROM waits ORDER BY ts"),
-            "7 20000 iowait 8000 disk NULL | 8 5000 runnable 5000 NULL NULL");
+  EXPECT_EQ(
+      file.answer(
+          "SELECT tid, dur, state, runqueue_ns, waker_kind, waker_tid FROM waits ORDER BY ts"),
+      "7 20000 iowait 8000 disk NULL | 8 5000 runnable 5000 NULL NULL");
 }
 
 TEST(KernelEvents, AMissingSwitchInIsUnknownTimeAndNoLongSleep) {
@@ -105,7 +117,8 @@ TEST(KernelEvents, AMissingSwitchInIsUnknownTimeAndNoLongSleep) {
       10 0 7 S 0
       90 0 7 S 0
       100 0 0 R 7)");
-  EXPECT_EQ(file.answer("SELECT state, dur FROM spans ORDER BY ts"), "running 10000 | unknown 80000 | sleeping 10000");
+  EXPECT_EQ(file.answer("SELECT state, dur FROM spans ORDER BY ts"),
+            "running 10000 | unknown 80000 | sleeping 10000");
   EXPECT_THAT(file.losses(), HasSubstr("stretches of unknown state"));
 }
 
@@ -116,7 +129,8 @@ TEST(KernelEvents, AReusedTidIsANewThread) {
       20 0 8 sched_process_fork: comm=t8 pid=8 child_comm=t8 child_pid=7
       30 0 8 S 7
       40 0 7 S 0)");
-  EXPECT_EQ(file.answer("SELECT start_ts, end_ts FROM threads WHERE tid = 7 ORDER BY 1"), "0 10000 | 20000 40000");
+  EXPECT_EQ(file.answer("SELECT start_ts, end_ts FROM threads WHERE tid = 7 ORDER BY 1"),
+            "0 10000 | 20000 40000");
 }
 
 }  // namespace

@@ -16,14 +16,16 @@ namespace fs = std::filesystem;
 constexpr const char* kSamples = "FROM samples JOIN stacks USING (stack_id) WHERE event <> 'wall' ";
 
 std::int64_t count_in(const Imported& file, const std::string& function) {
-  return file.number(std::string("SELECT count(*) ") + kSamples + "AND list_has_all(frames, ['main', '" + function + "'])");
+  return file.number(std::string("SELECT count(*) ") + kSamples +
+                     "AND list_has_all(frames, ['main', '" + function + "'])");
 }
 
 class RealPerfData : public testing::Test {
  protected:
   void SetUp() override {
     if (!on_path("perf")) GTEST_SKIP() << "perf is not installed";
-    const Outcome probe = perf({"record", "-o", scratch_ / "probe", "-N", "-e", "cpu-clock:u", "true"});
+    const Outcome probe =
+        perf({"record", "-o", scratch_ / "probe", "-N", "-e", "cpu-clock:u", "true"});
     if (probe.status != 0) GTEST_SKIP() << "perf cannot record here: " << probe.err;
   }
 
@@ -32,14 +34,18 @@ class RealPerfData : public testing::Test {
     return run(before + Words{"perf"} + arguments, {.environment = {"HOME=" + scratch_.path()}});
   }
 
-  void record(const Words& options, const std::string& program = build_path("tests/workloads/workload")) const {
-    const Outcome outcome = perf(Words{"record", "-o", data_, "-e", "cpu-clock:u", "-c", "1000000"} + options + Words{"--", program, "spin", "100"});
+  void record(const Words& options,
+              const std::string& program = build_path("tests/workloads/workload")) const {
+    const Outcome outcome =
+        perf(Words{"record", "-o", data_, "-e", "cpu-clock:u", "-c", "1000000"} + options +
+             Words{"--", program, "spin", "100"});
     ASSERT_EQ(outcome.status, 0) << outcome;
   }
 
   // Every sample that perf counts is there with its period, and most reach main.
   void expect_as_perf_counts(const Imported& file) const {
-    const std::int64_t samples = std::ranges::count(perf({"script", "-i", data_, "-F", "tid"}).out, '\n');
+    const std::int64_t samples =
+        std::ranges::count(perf({"script", "-i", data_, "-F", "tid"}).out, '\n');
     EXPECT_EQ(file.answer(std::string("SELECT count(*), sum(weight) // 1000000 ") + kSamples),
               std::to_string(samples) + " " + std::to_string(samples));
     EXPECT_GT(count_in(file, "cpu_work"), samples / 2);
@@ -59,7 +65,8 @@ TEST_F(RealPerfData, DwarfChainsReachMainInEveryForm) {
 }
 
 TEST_F(RealPerfData, FramePointerChainsComeThroughAPipe) {
-  const Outcome piped = perf({"record", "-o", "-", "-g", "-e", "cpu-clock:u", "-c", "1000000", "--", build_path("tests/workloads/workload_fp"), "small_calls", "3000"});
+  const Outcome piped = perf({"record", "-o", "-", "-g", "-e", "cpu-clock:u", "-c", "1000000", "--",
+                              build_path("tests/workloads/workload_fp"), "small_calls", "3000"});
   ASSERT_EQ(piped.status, 0) << piped.err;
   EXPECT_GT(count_in(Imported::of_bytes(piped.out), "hash_tree"), 0);
 }
@@ -82,7 +89,11 @@ TEST_F(RealPerfData, ABinaryIsFoundByItsBuildIdAndNeverByItsPathAlone) {
 
 TEST_F(RealPerfData, ATraceReadsAlikeAsPerfDataAsTextAndAsCtf) {
   // perf mounts tracefs if it has to, which a namespace keeps from the rest of the machine.
-  const Outcome recorded = perf({"record", "-o", data_, "-N", "-m", "1024", "-e", "sched:sched_switch,sched:sched_waking,raw_syscalls:*", "--", build_path("tests/workloads/workload"), "in_turn", "wake_tree", "held_ledger", "five_polls"}, {"unshare", "--mount"});
+  const Outcome recorded = perf(
+      {"record", "-o", data_, "-N", "-m", "1024", "-e",
+       "sched:sched_switch,sched:sched_waking,raw_syscalls:*", "--",
+       build_path("tests/workloads/workload"), "in_turn", "wake_tree", "held_ledger", "five_polls"},
+      {"unshare", "--mount"});
   if (recorded.status != 0) GTEST_SKIP() << "perf cannot record tracepoints: " << recorded.err;
   const Outcome converted = perf({"data", "convert", "-i", data_, "--to-ctf", scratch_ / "ctf"});
   if (converted.status != 0) GTEST_SKIP() << "this perf writes no CTF: " << converted.err;

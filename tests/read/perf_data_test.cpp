@@ -62,17 +62,20 @@ void expect_story(const std::string& bytes) {
   const Imported file = Imported::of_bytes(bytes);
   EXPECT_EQ(file.format(), "perf.data");
   EXPECT_EQ(file.answer(kTotals), "cycles 2 12");
-  EXPECT_EQ(file.answer("SELECT tid, name FROM threads ORDER BY tid"), "10 reader | 11 the (writer)");
+  EXPECT_EQ(file.answer("SELECT tid, name FROM threads ORDER BY tid"),
+            "10 reader | 11 the (writer)");
   EXPECT_EQ(file.answer("SELECT ts, dur, state, runqueue_ns, waker_tid FROM waits WHERE tid = 10"),
             "100 350 sleeping 50 11");
-  EXPECT_EQ(file.answer("SELECT fields->>'next_pid' FROM events WHERE name = 'sched_switch' ORDER BY ts"),
-            "11 | 10");
+  EXPECT_EQ(
+      file.answer("SELECT fields->>'next_pid' FROM events WHERE name = 'sched_switch' ORDER BY ts"),
+      "11 | 10");
   EXPECT_EQ(file.folded("cycles").at("reader;[no stack]"), 5);
 }
 
 TEST(PerfData, EveryFormByteOrderAndCompressionReadsAlike) {
   for (const bool big_endian : {false, true}) {
-    for (const std::uint32_t packing : {0U, 0U + perf::kCompressedRecord, 0U + perf::kCompressed2Record}) {
+    for (const std::uint32_t packing :
+         {0U, 0U + perf::kCompressedRecord, 0U + perf::kCompressed2Record}) {
       SCOPED_TRACE(testing::Message() << "big-endian " << big_endian << ", type " << packing);
       PerfDataWriter writer = story(big_endian);
       if (packing != 0) writer.compress(packing);
@@ -99,7 +102,8 @@ TEST(PerfData, EachMemberOfAGroupGetsWhatItGained) {
   writer.sample({.tid = 7, .ts = kStart, .counters = {100, 30}});
   writer.sample({.tid = 7, .ts = kStart + 1, .counters = {250, 30}});
   writer.sample({.tid = 7, .ts = kStart + 2, .counters = {300, 90}});
-  EXPECT_EQ(Imported::of_bytes(writer.file()).answer("SELECT event, weight FROM samples WHERE event <> 'wall' ORDER BY 1, ts"),
+  EXPECT_EQ(Imported::of_bytes(writer.file())
+                .answer("SELECT event, weight FROM samples WHERE event <> 'wall' ORDER BY 1, ts"),
             "cycles 100 | cycles 150 | cycles 50 | instructions 30 | instructions 60");
 }
 
@@ -122,8 +126,9 @@ TEST(PerfData, SwitchRecordsTellAPreemptionFromASleep) {
   for (const int misc : {0, 0 + kOut, 0, kOut | PERF_RECORD_MISC_SWITCH_OUT_PREEMPT, 0}) {
     writer.side_band(PERF_RECORD_SWITCH, static_cast<std::uint16_t>(misc), "", 7, ts += 100);
   }
-  EXPECT_EQ(Imported::of_bytes(writer.file()).answer("SELECT ts, dur, state FROM waits ORDER BY ts"),
-            "100 100 sleeping | 300 100 runnable");
+  EXPECT_EQ(
+      Imported::of_bytes(writer.file()).answer("SELECT ts, dur, state FROM waits ORDER BY ts"),
+      "100 100 sleeping | 300 100 runnable");
 }
 
 TEST(PerfData, OffCpuTotalsAreWaitingTime) {
@@ -135,20 +140,25 @@ TEST(PerfData, OffCpuTotalsAreWaitingTime) {
   writer.sample({.event = 1, .tid = 7, .ts = kTotalsBegin, .period = 800, .chain = {0x1200}});
   const Imported file = Imported::of_bytes(writer.file());
   EXPECT_EQ(file.answer(kTotals), "cpu-clock 2 200 | offcpu-time 1 800");
-  EXPECT_EQ(file.answer("SELECT state, sum(weight) FROM samples WHERE event = 'wall' GROUP BY 1 ORDER BY 2"),
-            "running 200 | sleeping 800");
+  EXPECT_EQ(
+      file.answer(
+          "SELECT state, sum(weight) FROM samples WHERE event = 'wall' GROUP BY 1 ORDER BY 2"),
+      "running 200 | sleeping 800");
   EXPECT_EQ(file.number("SELECT max(end_ts) FROM threads"), 1000);
 }
 
 TEST(PerfData, ALongOffCpuWaitComesInASamplesRawField) {
-  PerfDataWriter writer({{"cpu-clock", PERF_TYPE_SOFTWARE, PERF_COUNT_SW_CPU_CLOCK},
-                         {"offcpu-time", PERF_TYPE_SOFTWARE, PERF_COUNT_SW_BPF_OUTPUT, PERF_SAMPLE_RAW}});
+  PerfDataWriter writer(
+      {{"cpu-clock", PERF_TYPE_SOFTWARE, PERF_COUNT_SW_CPU_CLOCK},
+       {"offcpu-time", PERF_TYPE_SOFTWARE, PERF_COUNT_SW_BPF_OUTPUT, PERF_SAMPLE_RAW}});
   writer.sample({.tid = 7, .ts = kStart, .period = 100});
-  writer.sample({.event = 1,
-                 .tid = 99,
-                 .ts = kStart + 1000,
-                 .raw = writer.numbers(4, {7, 7}) + writer.numbers(8, {600, 2, PERF_CONTEXT_USER, 0x1200})});
-  EXPECT_EQ(Imported::of_bytes(writer.file()).answer("SELECT tid, ts, dur FROM waits"), "7 400 600");
+  writer.sample(
+      {.event = 1,
+       .tid = 99,
+       .ts = kStart + 1000,
+       .raw = writer.numbers(4, {7, 7}) + writer.numbers(8, {600, 2, PERF_CONTEXT_USER, 0x1200})});
+  EXPECT_EQ(Imported::of_bytes(writer.file()).answer("SELECT tid, ts, dur FROM waits"),
+            "7 400 600");
 }
 
 TEST(PerfData, CountsWhatWasLostAndWhatItDoesNotKnow) {

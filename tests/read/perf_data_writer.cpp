@@ -156,8 +156,8 @@ std::string PerfDataWriter::file() const {
     table += numbers(8, {data + records_.size() + 16 * all.size() + sections.size(), bytes.size()});
     sections += bytes;
   }
-  return numbers(8, {kMagic, kHeaderSize, kEntrySize, kHeaderSize + ids.size(), entries.size(), data,
-                     records_.size(), 0, 0, bits, 0, 0, 0}) +
+  return numbers(8, {kMagic, kHeaderSize, kEntrySize, kHeaderSize + ids.size(), entries.size(),
+                     data, records_.size(), 0, 0, bits, 0, 0, 0}) +
          ids + entries + records_ + table + sections;
 }
 

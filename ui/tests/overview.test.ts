@@ -3,7 +3,18 @@ import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { pathToFileURL } from "node:url";
 import type { Page } from "playwright-core";
-import { browserTest, drag, eventually, paramsOf, region, runDwell, sampledFile, saved, scratch, serve } from "./harness";
+import {
+  browserTest,
+  drag,
+  eventually,
+  paramsOf,
+  region,
+  runDwell,
+  sampledFile,
+  saved,
+  scratch,
+  serve,
+} from "./harness";
 
 const MARKUP = "</script><script>alert(1)</script>";
 const LOCKING = "main;serve;post_entry;pthread_mutex_lock";
@@ -17,7 +28,18 @@ const ledger = () =>
     ["sample", 7, "1s", "1s", `main;${MARKUP}`],
     ...[8, 9, 10].flatMap((tid) => [
       ["thread", tid, "clerk"],
-      ...[0, 1].map((at) => ["wait", tid, `${at}s`, "900ms", LOCKING, "sleeping", "futex", 4096, 7, "main;audit;pthread_mutex_unlock"]),
+      ...[0, 1].map((at) => [
+        "wait",
+        tid,
+        `${at}s`,
+        "900ms",
+        LOCKING,
+        "sleeping",
+        "futex",
+        4096,
+        7,
+        "main;audit;pthread_mutex_unlock",
+      ]),
     ]),
   ]);
 const server = serve(ledger);
@@ -27,22 +49,28 @@ const folded = serve(() => {
   return path;
 });
 
-const stacksIn = async (page: Page, title = "Flame graph") => String(await saved(region(page, title), "TSV"));
+const stacksIn = async (page: Page, title = "Flame graph") =>
+  String(await saved(region(page, title), "TSV"));
 
-browserTest("a finding leads to its flame graph, and the link survives a reload", async ({ page, open }) => {
-  await open(server);
-  await page.getByText("Lost: samples in a full ring (12)").waitFor();
-  await region(page, "Findings").getByRole("link", { name: /Hot lock in post_entry/ }).click();
-  await page.reload();
-  await page.getByRole("button", { name: "Focus: post_entry" }).waitFor();
-  const stacks = await stacksIn(page);
-  assert.match(stacks, /^post_entry;pthread_mutex_lock\tsleeping\t5400000000$/m);
-  assert.doesNotMatch(stacks, /audit/);
-  await region(page, "Callers").getByText("serve").waitFor();
-  await page.goBack();
-  await region(page, "Findings").getByRole("link", { name: "Locks", exact: true }).click();
-  await region(page, "Who released it").getByText("audit").waitFor();
-});
+browserTest(
+  "a finding leads to its flame graph, and the link survives a reload",
+  async ({ page, open }) => {
+    await open(server);
+    await page.getByText("Lost: samples in a full ring (12)").waitFor();
+    await region(page, "Findings")
+      .getByRole("link", { name: /Hot lock in post_entry/ })
+      .click();
+    await page.reload();
+    await page.getByRole("button", { name: "Focus: post_entry" }).waitFor();
+    const stacks = await stacksIn(page);
+    assert.match(stacks, /^post_entry;pthread_mutex_lock\tsleeping\t5400000000$/m);
+    assert.doesNotMatch(stacks, /audit/);
+    await region(page, "Callers").getByText("serve").waitFor();
+    await page.goBack();
+    await region(page, "Findings").getByRole("link", { name: "Locks", exact: true }).click();
+    await region(page, "Who released it").getByText("audit").waitFor();
+  },
+);
 
 browserTest("the flame graph zooms, searches and inverts by its keys", async ({ page, open }) => {
   await open(server, "view=flame");
@@ -79,7 +107,9 @@ browserTest("a drag over the activity selects a time in every view", async ({ pa
 
 browserTest("an imported profile is shown in its own unit", async ({ page, open }) => {
   await open(folded);
-  await region(page, "Heaviest functions, by weight").getByRole("row", { name: /3,000.*parse/ }).click();
+  await region(page, "Heaviest functions, by weight")
+    .getByRole("row", { name: /3,000.*parse/ })
+    .click();
   await page.getByText("3,000 in all").waitFor();
 });
 

@@ -57,12 +57,17 @@ browserTest("a link works through a tunnel on another port", async ({ page }) =>
     }),
   );
   // Long enough to go by POST, which carries an Origin.
-  await page.goto(`http://localhost:${near}${pathname}#${sql(`SELECT 6 * 7 -- ${"x".repeat(3000)}`)}`);
+  await page.goto(
+    `http://localhost:${near}${pathname}#${sql(`SELECT 6 * 7 -- ${"x".repeat(3000)}`)}`,
+  );
   await page.getByRole("gridcell", { name: "42" }).waitFor();
 });
 
 browserTest("another name for this machine is refused", async () => {
-  const browser = await launchChromium("--host-resolver-rules=MAP other.test 127.0.0.1", "--no-proxy-server");
+  const browser = await launchChromium(
+    "--host-resolver-rules=MAP other.test 127.0.0.1",
+    "--no-proxy-server",
+  );
   try {
     const page = await browser.newPage();
     const response = await page.goto((await server()).url.replace("127.0.0.1", "other.test"));
@@ -83,38 +88,55 @@ browserTest("another site's page is refused even with the token", async ({ page,
   });
   await session.send("Network.enable");
   const outcome = await page.evaluate(
-    (api) => fetch(api, { method: "POST", body: "query=FROM threads" }).then(() => "read", () => "refused"),
+    (api) =>
+      fetch(api, { method: "POST", body: "query=FROM threads" }).then(
+        () => "read",
+        () => "refused",
+      ),
     `${url}api/sql`,
   );
   assert.equal(outcome, "refused");
   await eventually(() => assert.deepEqual(statuses, [403]));
 });
 
-browserTest("the page reaches no other server, and tells none its token", async ({ page, open, expectError }) => {
-  expectError(/Content Security Policy/);
-  const other = await otherSite();
-  await open(server, "view=latency");
-  await region(page, "Histogram").waitFor();
-  const blocked = await page.evaluate(async (url) => {
-    const violation = () => new Promise<string>((resolve) => addEventListener("securitypolicyviolation", (event) => resolve(event.effectiveDirective), { once: true }));
-    const directives = [];
-    for (const attempt of [
-      () => void fetch(url).catch(String),
-      () => (new Image().src = url),
-      () => document.body.append(Object.assign(document.createElement("script"), { text: "alert(1)" })),
-    ]) {
-      const reported = violation();
-      attempt();
-      directives.push(await reported);
-    }
-    return directives;
-  }, other.url);
-  assert.deepEqual(blocked, ["connect-src", "img-src", "script-src-elem"]);
-  assert.equal(other.seen.length, 0);
-  await page.evaluate((url) => location.assign(url), other.url);
-  await page.getByText("Other", { exact: true }).waitFor();
-  assert.deepEqual(other.seen[0], { url: "/", referer: undefined });
-});
+browserTest(
+  "the page reaches no other server, and tells none its token",
+  async ({ page, open, expectError }) => {
+    expectError(/Content Security Policy/);
+    const other = await otherSite();
+    await open(server, "view=latency");
+    await region(page, "Histogram").waitFor();
+    const blocked = await page.evaluate(async (url) => {
+      const violation = () =>
+        new Promise<string>((resolve) =>
+          addEventListener(
+            "securitypolicyviolation",
+            (event) => resolve(event.effectiveDirective),
+            { once: true },
+          ),
+        );
+      const directives = [];
+      for (const attempt of [
+        () => void fetch(url).catch(String),
+        () => (new Image().src = url),
+        () =>
+          document.body.append(
+            Object.assign(document.createElement("script"), { text: "alert(1)" }),
+          ),
+      ]) {
+        const reported = violation();
+        attempt();
+        directives.push(await reported);
+      }
+      return directives;
+    }, other.url);
+    assert.deepEqual(blocked, ["connect-src", "img-src", "script-src-elem"]);
+    assert.equal(other.seen.length, 0);
+    await page.evaluate((url) => location.assign(url), other.url);
+    await page.getByText("Other", { exact: true }).waitFor();
+    assert.deepEqual(other.seen[0], { url: "/", referer: undefined });
+  },
+);
 
 browserTest("SQL only reads, and only the recording", async ({ page, open, expectError }) => {
   expectError(/status of 422/);

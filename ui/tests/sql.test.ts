@@ -22,7 +22,10 @@ browserTest("a query becomes a chart, and that a file", async ({ page, open }) =
   await open(server, "view=sql");
   await run(page, "SELECT ts, dur, state FROM waits");
   await page.getByRole("gridcell", { name: "30.0 ms" }).waitFor();
-  const [download] = await Promise.all([page.waitForEvent("download"), page.getByRole("button", { name: "Save TSV" }).click()]);
+  const [download] = await Promise.all([
+    page.waitForEvent("download"),
+    page.getByRole("button", { name: "Save TSV" }).click(),
+  ]);
   assert.match(readFileSync(await download.path(), "utf8"), /^10000000\t30000000\tsleeping$/m);
 
   await page.getByRole("button", { name: "Chart", exact: true }).click();
@@ -47,34 +50,43 @@ browserTest("rows obey the selection, and lead to the timeline", async ({ page, 
   });
 });
 
-browserTest("names are completed, and letters are not taken for the page's keys", async ({ page, open }) => {
-  await open(server, "view=sql");
-  await page.getByText("futex_wakes", { exact: true }).waitFor();
-  await editor(page).fill("");
-  await page.keyboard.type("FROM waits w SELECT 1, w.runq");
-  await page.getByRole("option", { name: /runqueue_ns/ }).click();
-  assert.equal(await editor(page).innerText(), "FROM waits w SELECT 1, w.runqueue_ns");
-  await page.locator("html[data-theme=light]").waitFor();
-});
+browserTest(
+  "names are completed, and letters are not taken for the page's keys",
+  async ({ page, open }) => {
+    await open(server, "view=sql");
+    await page.getByText("futex_wakes", { exact: true }).waitFor();
+    await editor(page).fill("");
+    await page.keyboard.type("FROM waits w SELECT 1, w.runq");
+    await page.getByRole("option", { name: /runqueue_ns/ }).click();
+    assert.equal(await editor(page).innerText(), "FROM waits w SELECT 1, w.runqueue_ns");
+    await page.locator("html[data-theme=light]").waitFor();
+  },
+);
 
-browserTest("a long query is cancelled, and a wrong one explained", async ({ page, open, expectError }) => {
-  expectError(/status of 422/);
-  await open(server, "view=sql");
-  const sent = page.waitForRequest(/api\/sql\?/);
-  await run(page, "SELECT sum(hash(range)) FROM range(1e15::BIGINT)");
-  await sent;
-  const aborted = page.waitForEvent("requestfailed");
-  await page.getByRole("button", { name: "Cancel" }).click();
-  await aborted;
-  await page.getByText("The query was cancelled").waitFor();
-  await run(page, "SELECT durr FROM waits");
-  await page.getByRole("alert").getByText('"dur"').waitFor();
-});
+browserTest(
+  "a long query is cancelled, and a wrong one explained",
+  async ({ page, open, expectError }) => {
+    expectError(/status of 422/);
+    await open(server, "view=sql");
+    const sent = page.waitForRequest(/api\/sql\?/);
+    await run(page, "SELECT sum(hash(range)) FROM range(1e15::BIGINT)");
+    await sent;
+    const aborted = page.waitForEvent("requestfailed");
+    await page.getByRole("button", { name: "Cancel" }).click();
+    await aborted;
+    await page.getByText("The query was cancelled").waitFor();
+    await run(page, "SELECT durr FROM waits");
+    await page.getByRole("alert").getByText('"dur"').waitFor();
+  },
+);
 
 browserTest("every example finds rows", async () => {
   const { url } = await server();
   for (const { title, query } of EXAMPLES) {
-    const response = await fetch(`${url}api/sql`, { method: "POST", body: new URLSearchParams({ query }) });
+    const response = await fetch(`${url}api/sql`, {
+      method: "POST",
+      body: new URLSearchParams({ query }),
+    });
     const answer = (await response.json()) as { rows?: unknown[] };
     assert.ok(answer.rows?.length, `${title}: ${JSON.stringify(answer)}`);
   }

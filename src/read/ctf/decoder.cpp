@@ -73,8 +73,7 @@ void Merger::check_order(Cursor& cursor, const bt_clock_snapshot* edge) {
   Nanos ts = cursor.ts;
   if (edge != nullptr && bt.clock_snapshot_get_ns_from_origin(edge, &ts) != 0) take_library_error();
   if (const Nanos before = cursor.packet_edge.value_or(cursor.ts); ts < before) {
-    out_.problem(kClockSteps, place_of_step(before),
-                 kClockRemedy);
+    out_.problem(kClockSteps, place_of_step(before), kClockRemedy);
   }
   cursor.packet_edge = edge != nullptr ? std::optional(ts) : std::nullopt;
 }

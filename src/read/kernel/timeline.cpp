@@ -103,11 +103,11 @@ Moment Timeline::Impl::advance(const Occasion& at, bool needs_order) {
     const auto place = [&] { return place_of_step(previous); };
     import.problems().count(kClockSteps, place, kClockRemedy);
   }
-previous = ts;
-now = std::max(now, ts);
-lifetimes.reap(now);
-return {now, as_cpu(at.cpu)};
-}  // namespace dwell
+  previous = ts;
+  now = std::max(now, ts);
+  lifetimes.reap(now);
+  return {now, as_cpu(at.cpu)};
+}
 
 const KnownEvent& Timeline::Impl::event_named(std::string_view subsystem, std::string_view name,
                                               const HitFields& fields) {

@@ -4,7 +4,11 @@ import type { Point } from "./PointerLayer";
 
 const REACH = 12;
 
-export function nearest<T>(items: readonly T[], placeOf: (item: T) => Point, at: Point): T | undefined {
+export function nearest<T>(
+  items: readonly T[],
+  placeOf: (item: T) => Point,
+  at: Point,
+): T | undefined {
   let best: T | undefined;
   let least = REACH ** 2;
   for (const item of items) {

@@ -16,7 +16,10 @@ export interface Column<Row> {
   width?: string;
 }
 
-export function durationColumn<Row>(title: string, value: (row: Row) => number | null): Column<Row> {
+export function durationColumn<Row>(
+  title: string,
+  value: (row: Row) => number | null,
+): Column<Row> {
   const cell = (row: Row) => {
     const ns = value(row);
     return ns === null ? "" : formatDuration(ns);

@@ -69,14 +69,26 @@ function drawLanes(painter: Painter, palette: Palette, area: Box, levels: Levels
 }
 
 /** An imported event, on a scale that its peak fills. */
-function drawRate(painter: Painter, palette: Palette, area: Box, rates: number[], name: string): void {
+function drawRate(
+  painter: Painter,
+  palette: Palette,
+  area: Box,
+  rates: number[],
+  name: string,
+): void {
   const y = linearScale([0, Math.max(0, ...rates) || 1], upward(area));
   fillSteps(painter, rates, area, y, STATE_COLOURS.running);
-  painter.text(name, 12, area.y + area.height / 2, palette.muted, { size: 11, maxWidth: area.x - 16 });
+  painter.text(name, 12, area.y + area.height / 2, palette.muted, {
+    size: 11,
+    maxWidth: area.x - 16,
+  });
 }
 
 function sumOf({ series }: Levels): number[] {
-  return Object.values(series).reduce<number[]>((sums, values = []) => values.map((value, step) => value + (sums[step] ?? 0)), []);
+  return Object.values(series).reduce<number[]>(
+    (sums, values = []) => values.map((value, step) => value + (sums[step] ?? 0)),
+    [],
+  );
 }
 
 /** `before` is a second range to mark, in a comparison. */
@@ -118,7 +130,11 @@ export function ActivityStrip({ height, before }: { height: number; before?: Spa
   return (
     <Chart
       title="Activity"
-      note={answer.loading ? "Loading…" : `${weights.isWall ? "Threads in each state" : "Weight over time"}.${hint}`}
+      note={
+        answer.loading
+          ? "Loading…"
+          : `${weights.isWall ? "Threads in each state" : "Weight over time"}.${hint}`
+      }
       height={height}
       draw={draw}
       sheet={() => levelsSheet(levels)}
@@ -129,7 +145,9 @@ export function ActivityStrip({ height, before }: { height: number; before?: Spa
         const states = Object.fromEntries(
           STATES.map((state) => [state, at(state) < 0.005 ? 0 : at(state)]),
         );
-        const tip = !weights.isWall ? `${weights.format(valueAt(sumOf(levels), area, x) * 1e9)} a second at ${timeAt(timeScale(size), x)}` : (
+        const tip = !weights.isWall ? (
+          `${weights.format(valueAt(sumOf(levels), area, x) * 1e9)} a second at ${timeAt(timeScale(size), x)}`
+        ) : (
           <>
             <b>Threads at {timeAt(timeScale(size), x)}</b>
             <StateList states={states} format={(mean) => mean.toFixed(2)} />

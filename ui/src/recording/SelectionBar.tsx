@@ -100,9 +100,11 @@ export function SelectionBar() {
   const all = counted(recording.threads, "thread");
   return (
     <div class="bar" role="group" aria-label="Selection">
-      {recording.duration > 0 && <Popover label={range} active={hasRange}>
-        {(close) => <RangeForm close={close} />}
-      </Popover>}
+      {recording.duration > 0 && (
+        <Popover label={range} active={hasRange}>
+          {(close) => <RangeForm close={close} />}
+        </Popover>
+      )}
       <Popover
         label={
           threads.length

@@ -80,7 +80,11 @@ export function useWeights() {
   const name = useParams().event ?? recording.event;
   const { kind = "count", scale = 1 } = recording.events.find((each) => each.name === name) ?? {};
   const formats = { time: formatDuration, bytes: formatBytes, count: formatTally };
-  return { name, isWall: name === "wall", format: (weight: number) => formats[kind](weight * scale) };
+  return {
+    name,
+    isWall: name === "wall",
+    format: (weight: number) => formats[kind](weight * scale),
+  };
 }
 
 export function selectRange(from: number, to: number): void {

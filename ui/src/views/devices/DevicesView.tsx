@@ -1,7 +1,14 @@
 // Whether each disk was kept busy. The URL holds the disk (device) and the chosen gap's start (gap).
 import { useApi } from "../../api/useApi";
 import type { Levels, Period } from "../../chart/levels";
-import { counted, formatBytes, formatCompact, formatCount, formatDuration, formatShare } from "../../lib/format";
+import {
+  counted,
+  formatBytes,
+  formatCompact,
+  formatCount,
+  formatDuration,
+  formatShare,
+} from "../../lib/format";
 import { Card, Choice } from "../../parts/Controls";
 import { Await, Empty } from "../../parts/Status";
 import { type Column, durationColumn, Table } from "../../parts/Table";
@@ -47,11 +54,20 @@ const lengthOf = ({ gaps }: GapGroup) => gaps.reduce((sum, { dur }) => sum + dur
 
 const OPERATIONS: Column<Operation>[] = [
   { title: "Operation", width: "minmax(90px, 1fr)", value: (row) => row.op },
-  { title: "Count", numeric: true, width: "80px", value: (row) => row.requests, cell: (row) => formatCount(row.requests) },
+  {
+    title: "Count",
+    numeric: true,
+    width: "80px",
+    value: (row) => row.requests,
+    cell: (row) => formatCount(row.requests),
+  },
   durationColumn("Median", (row) => row.p50_ns),
   durationColumn("p99", (row) => row.p99_ns),
   durationColumn("Longest", (row) => row.max_ns),
-  { ...durationColumn("Queued", (row) => row.queue_p99_ns), hint: "Before dispatch, at the 99th percentile" },
+  {
+    ...durationColumn("Queued", (row) => row.queue_p99_ns),
+    hint: "Before dispatch, at the 99th percentile",
+  },
 ];
 
 const GAPS: Column<GapGroup>[] = [
@@ -80,23 +96,64 @@ function OneDevice({ device, levels }: { device: Device; levels: Levels }) {
   const gap = numberParam(useParams().gap);
   const groups = [...device.gap_groups].sort((a, b) => lengthOf(b) - lengthOf(a));
   const chosen = groups.find(({ gaps }) => gaps.some(({ ts }) => ts === gap)) ?? groups[0];
-  const marks = { height: 120, periods: device.gaps, chosen: chosen?.gaps ?? [], onChoose: ({ ts }: Period) => go({ gap: ts }) };
-  const curve = (name: string, values: number[] = []) => ({ ...levels, series: { [name]: values } });
+  const marks = {
+    height: 120,
+    periods: device.gaps,
+    chosen: chosen?.gaps ?? [],
+    onChoose: ({ ts }: Period) => go({ gap: ts }),
+  };
+  const curve = (name: string, values: number[] = []) => ({
+    ...levels,
+    series: { [name]: values },
+  });
   const ofBytes = device.bytes > 0;
   return (
     <>
-      <CurveChart {...marks} title="Throughput" note="Irregular gaps are marked: click one. Drag to select a time." levels={curve(ofBytes ? "bytes_per_s" : "requests_per_s", device.throughput)} format={(rate) => `${ofBytes ? formatBytes(rate) : formatCompact(rate)}/s`} />
-      <CurveChart {...marks} title="Requests in flight" note="The mean of each step" height={100} levels={curve("in_flight", levels.series[device.device])} format={formatCompact} />
+      <CurveChart
+        {...marks}
+        title="Throughput"
+        note="Irregular gaps are marked: click one. Drag to select a time."
+        levels={curve(ofBytes ? "bytes_per_s" : "requests_per_s", device.throughput)}
+        format={(rate) => `${ofBytes ? formatBytes(rate) : formatCompact(rate)}/s`}
+      />
+      <CurveChart
+        {...marks}
+        title="Requests in flight"
+        note="The mean of each step"
+        height={100}
+        levels={curve("in_flight", levels.series[device.device])}
+        format={formatCompact}
+      />
       <div class="list-and-details">
         <div class="stacked">
           <Card title="Latency" note="A row shows its requests.">
-            <Table label="Latency" columns={OPERATIONS} rows={device.latencies} visibleRows={5} onOpen={({ op }) => follow(href("latency", { of: "block", name: `${device.device} ${op}` }))} />
+            <Table
+              label="Latency"
+              columns={OPERATIONS}
+              rows={device.latencies}
+              visibleRows={5}
+              onOpen={({ op }) =>
+                follow(href("latency", { of: "block", name: `${device.device} ${op}` }))
+              }
+            />
           </Card>
           <Card title="Irregular gaps" note="Those that are alike are one row.">
             {chosen ? (
-              <Table label="Irregular gaps" columns={GAPS} rows={groups} visibleRows={6} isSelected={(row) => row === chosen} onOpen={({ gaps }) => go({ gap: gaps[0].ts })} onMove={({ gaps }) => amend({ gap: gaps[0].ts })} />
+              <Table
+                label="Irregular gaps"
+                columns={GAPS}
+                rows={groups}
+                visibleRows={6}
+                isSelected={(row) => row === chosen}
+                onOpen={({ gaps }) => go({ gap: gaps[0].ts })}
+                onMove={({ gaps }) => amend({ gap: gaps[0].ts })}
+              />
             ) : (
-              <p class="nothing muted">{device.gaps.length > 0 ? "Other devices have the longest. Select a time around these." : "None."}</p>
+              <p class="nothing muted">
+                {device.gaps.length > 0
+                  ? "Other devices have the longest. Select a time around these."
+                  : "None."}
+              </p>
             )}
           </Card>
         </div>
@@ -129,17 +186,30 @@ function AllDevices({ report: { devices, blind, selected_ns }, levels }: Devices
       {device ? (
         <>
           <div class="toolbar">
-            {names.length > 1 && <Choice label="Device" value={device.device} options={names} onChange={(to) => go({ device: to, gap: undefined })} />}
+            {names.length > 1 && (
+              <Choice
+                label="Device"
+                value={device.device}
+                options={names}
+                onChange={(to) => go({ device: to, gap: undefined })}
+              />
+            )}
             <Load device={device} whole={selected_ns} />
           </div>
           <OneDevice device={device} levels={levels} />
         </>
       ) : (
-        <Empty title="No block request was seen">Reads from the page cache, writes that are not yet written back, and files on tmpfs reach no disk.</Empty>
+        <Empty title="No block request was seen">
+          Reads from the page cache, writes that are not yet written back, and files on tmpfs reach
+          no disk.
+        </Empty>
       )}
       {blind.length > 0 && (
         <details class="muted">
-          <summary>{counted(blind.length, "device or file system", "devices and file systems")} cannot be observed</summary>
+          <summary>
+            {counted(blind.length, "device or file system", "devices and file systems")} cannot be
+            observed
+          </summary>
           {blind.map(({ device, because }) => (
             <p key={device}>{`${device}: ${because}.`}</p>
           ))}

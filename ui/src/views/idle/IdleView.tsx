@@ -32,11 +32,24 @@ interface IdleCpus {
   levels: Levels;
 }
 
-const callsOf = ({ calls = [] }: Stretch): string => calls.map(({ syscall, cpus }) => `${cpus} in ${syscall ?? "no call"}`).join(", ");
+const callsOf = ({ calls = [] }: Stretch): string =>
+  calls.map(({ syscall, cpus }) => `${cpus} in ${syscall ?? "no call"}`).join(", ");
 
 const COLUMNS: Column<Stretch>[] = [
-  { title: "Length", numeric: true, width: "80px", value: (row) => row.dur, cell: (row) => formatDuration(row.dur) },
-  { title: "At", numeric: true, width: "88px", value: (row) => row.ts, cell: (row) => momentOf(row.ts) },
+  {
+    title: "Length",
+    numeric: true,
+    width: "80px",
+    value: (row) => row.dur,
+    cell: (row) => formatDuration(row.dur),
+  },
+  {
+    title: "At",
+    numeric: true,
+    width: "88px",
+    value: (row) => row.ts,
+    cell: (row) => momentOf(row.ts),
+  },
   { title: "Idle CPUs", value: callsOf },
   { title: "Running", value: (row) => placeOf(row.running?.[0]) },
 ];
@@ -54,18 +67,46 @@ function Explanation({ stretch }: { stretch: Stretch }) {
         <a class="button" href={href("latency", { ...rangeOf(stretch), of: "syscalls" })}>
           Its system calls
         </a>
-        <a class="button primary" href={href("timeline", { start: Math.max(ts - Math.round(dur / 5), 0), end: ts + Math.round(dur * 1.2) })}>
+        <a
+          class="button primary"
+          href={href("timeline", {
+            start: Math.max(ts - Math.round(dur / 5), 0),
+            end: ts + Math.round(dur * 1.2),
+          })}
+        >
           Show in the timeline
         </a>
       </div>
       {causes ? (
         <>
-          <Activities title="What left the CPUs idle" note="The call in which each CPU's last thread went to sleep" activities={causes.filter(({ cpus }) => cpus)} amount={{ title: "CPUs", value: (row) => row.cpus }} period={stretch} none="No wait in the selected states did." />
-          <Activities title="What ran meanwhile" note={others} activities={notable(running)} amount={{ title: "CPUs", cell: (row) => mean(row.ns) }} period={stretch} none="None of the selected threads." />
-          <Activities title="What was ready to run" activities={notable(runnable)} amount={{ title: "Threads", cell: (row) => mean(row.ns) }} period={stretch} none="Nothing: the program had no work for the idle CPUs." />
+          <Activities
+            title="What left the CPUs idle"
+            note="The call in which each CPU's last thread went to sleep"
+            activities={causes.filter(({ cpus }) => cpus)}
+            amount={{ title: "CPUs", value: (row) => row.cpus }}
+            period={stretch}
+            none="No wait in the selected states did."
+          />
+          <Activities
+            title="What ran meanwhile"
+            note={others}
+            activities={notable(running)}
+            amount={{ title: "CPUs", cell: (row) => mean(row.ns) }}
+            period={stretch}
+            none="None of the selected threads."
+          />
+          <Activities
+            title="What was ready to run"
+            activities={notable(runnable)}
+            amount={{ title: "Threads", cell: (row) => mean(row.ns) }}
+            period={stretch}
+            none="Nothing: the program had no work for the idle CPUs."
+          />
         </>
       ) : (
-        <Empty title="Only the longest stretches are explained">Select a time around this one.</Empty>
+        <Empty title="Only the longest stretches are explained">
+          Select a time around this one.
+        </Empty>
       )}
     </div>
   );
@@ -75,7 +116,11 @@ function Limit({ cpus, most_busy }: IdleCpus["report"]) {
   return (
     <label class="toggle">
       Idle means at most
-      <select aria-label="Most busy CPUs" value={most_busy} onChange={(event) => go({ busy: event.currentTarget.value, gap: undefined })}>
+      <select
+        aria-label="Most busy CPUs"
+        value={most_busy}
+        onChange={(event) => go({ busy: event.currentTarget.value, gap: undefined })}
+      >
         {Array.from({ length: Math.max(cpus, most_busy + 1) }, (_, count) => (
           <option key={count}>{count}</option>
         ))}
@@ -97,16 +142,37 @@ function Stretches({ report, levels }: IdleCpus) {
         <span class="spacer" />
         <Limit {...report} />
       </div>
-      <CurveChart title="Busy CPUs" note="Other tasks count too. Click a marked stretch, or drag to select a time." height={150} levels={levels} format={formatCompact} most={report.cpus} leastStep={1} periods={stretches} chosen={chosen ? [chosen] : []} onChoose={choose} />
+      <CurveChart
+        title="Busy CPUs"
+        note="Other tasks count too. Click a marked stretch, or drag to select a time."
+        height={150}
+        levels={levels}
+        format={formatCompact}
+        most={report.cpus}
+        leastStep={1}
+        periods={stretches}
+        chosen={chosen ? [chosen] : []}
+        onChoose={choose}
+      />
       {chosen ? (
         <div class="list-and-details">
           <Card title="Stretches" note="The longest first">
-            <Table label="Stretches" columns={COLUMNS} rows={stretches} visibleRows={13} isSelected={(row) => row === chosen} onOpen={choose} onMove={({ ts }) => amend({ gap: ts })} />
+            <Table
+              label="Stretches"
+              columns={COLUMNS}
+              rows={stretches}
+              visibleRows={13}
+              isSelected={(row) => row === chosen}
+              onOpen={choose}
+              onMove={({ ts }) => amend({ gap: ts })}
+            />
           </Card>
           <Explanation stretch={chosen} />
         </div>
       ) : (
-        <Empty title="The CPUs were kept busy">A higher limit finds times in which only a few stood idle.</Empty>
+        <Empty title="The CPUs were kept busy">
+          A higher limit finds times in which only a few stood idle.
+        </Empty>
       )}
     </>
   );
@@ -114,7 +180,10 @@ function Stretches({ report, levels }: IdleCpus) {
 
 export function IdleView() {
   const { trace, trace_command } = useRecording();
-  const answer = useApi<IdleCpus>(trace ? "idle" : undefined, { ...useSelection().params, busy: useParams().busy });
+  const answer = useApi<IdleCpus>(trace ? "idle" : undefined, {
+    ...useSelection().params,
+    busy: useParams().busy,
+  });
   if (!trace) {
     return (
       <Empty title="This recording does not say when CPUs were idle" command={trace_command}>

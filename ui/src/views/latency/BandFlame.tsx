@@ -11,7 +11,11 @@ import { type Kind, KINDS } from "./api";
 export function BandFlame({ kind, band, events }: { kind: Kind; band: Span; events: Patch }) {
   const { by_thread } = useParams();
   const [least, most] = band;
-  const answer = useApi<Stacks>("latency/stacks", { ...events, least, most, by_thread }, { remember: false });
+  const answer = useApi<Stacks>(
+    "latency/stacks",
+    { ...events, least, most, by_thread },
+    { remember: false },
+  );
   const title = `Stacks during ${KINDS[kind].noun}s of ${formatDuration(least)} to ${formatDuration(most)}`;
   return (
     <div class="band-flame">

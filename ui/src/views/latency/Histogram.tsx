@@ -36,7 +36,13 @@ export function Histogram({ shown, height }: { shown: Shown; height: number }) {
         drawXAxis(painter, palette, area, x, formatTime);
         drawYAxis(painter, palette, area, y, formatCompact);
         for (const { box } of bars) {
-          painter.rect(box.x, box.y, box.width - (box.width > 4 ? 1 : 0), box.height, palette.series[0]!);
+          painter.rect(
+            box.x,
+            box.y,
+            box.width - (box.width > 4 ? 1 : 0),
+            box.height,
+            palette.series[0]!,
+          );
         }
         drawMarks(painter, palette, shown, area, x, "x");
       }}
@@ -59,7 +65,9 @@ export function Histogram({ shown, height }: { shown: Shown; height: number }) {
         const bar = find(at, size);
         selectBand(bar && [bar.from, bar.below - 1]);
       }}
-      onBrush={(box, size) => selectBand(bandBetween(layOut(data, size).x, box.x, box.x + box.width))}
+      onBrush={(box, size) =>
+        selectBand(bandBetween(layOut(data, size).x, box.x, box.x + box.width))
+      }
     />
   );
 }

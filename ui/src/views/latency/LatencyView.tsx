@@ -9,7 +9,16 @@ import { type Thread, useRecording, useSelection } from "../../recording/recordi
 import { useKeys } from "../../shell/keys";
 import { go, numberParam, type Patch, useParams } from "../../shell/location";
 import { QueryCard, useQuery } from "../sql/QueryCard";
-import { bandPatch, type Kind, KINDS, type Latencies, type LatencyEvent, PERCENTILES, selectBand, type Shown } from "./api";
+import {
+  bandPatch,
+  type Kind,
+  KINDS,
+  type Latencies,
+  type LatencyEvent,
+  PERCENTILES,
+  selectBand,
+  type Shown,
+} from "./api";
 import { BandFlame } from "./BandFlame";
 import { Histogram } from "./Histogram";
 import { Names, Outliers } from "./Tables";
@@ -17,7 +26,8 @@ import { type Style, TimeChart } from "./TimeChart";
 import "./latency.css";
 
 const OPTIONS = Object.entries(KINDS).map(([kind, { title }]) => [kind as Kind, title] as const);
-const EXAMPLE = "SELECT ts, dur, thread_id, syscall AS name, count FROM waits WHERE syscall IS NOT NULL";
+const EXAMPLE =
+  "SELECT ts, dur, thread_id, syscall AS name, count FROM waits WHERE syscall IS NOT NULL";
 
 /** The height of the charts, and a grid whose cells are about as large as a dot or a tile. */
 function resolution(style: Style) {
@@ -39,15 +49,21 @@ function Figures({ shown: { data, kind, band } }: { shown: Shown }) {
           {name} <Icon name="close" />
         </button>
       )}
-      {count > 0 && PERCENTILES.map((label, index) => {
-        const least = percentiles[index]!;
-        const active = band?.[0] === least && band[1] === most;
-        return (
-          <button key={label} class={active ? "active" : "quiet"} title="Select the band from here up" onClick={() => selectBand(active ? undefined : [least, most])}>
-            {label} <b>{formatDuration(least)}</b>
-          </button>
-        );
-      })}
+      {count > 0 &&
+        PERCENTILES.map((label, index) => {
+          const least = percentiles[index]!;
+          const active = band?.[0] === least && band[1] === most;
+          return (
+            <button
+              key={label}
+              class={active ? "active" : "quiet"}
+              title="Select the band from here up"
+              onClick={() => selectBand(active ? undefined : [least, most])}
+            >
+              {label} <b>{formatDuration(least)}</b>
+            </button>
+          );
+        })}
       <span class="muted">{data.caveat}</span>
     </div>
   );
@@ -57,7 +73,11 @@ function Charts(props: { shown: Shown; style: Style; height: number; events: Pat
   const { shown, style, height } = props;
   const { data, kind, band } = shown;
   if (data.names.length === 0) {
-    return <Empty title={`No ${KINDS[kind].noun}s`}>The selection holds none, or the recording does not.</Empty>;
+    return (
+      <Empty title={`No ${KINDS[kind].noun}s`}>
+        The selection holds none, or the recording does not.
+      </Empty>
+    );
   }
   return (
     <>
@@ -94,10 +114,12 @@ export function LatencyView() {
   const kind = Object.hasOwn(KINDS, of) ? (of as Kind) : "waits";
   const style = params.style === "heat" ? "heat" : "cloud";
   const [least, most] = [numberParam(params.least), numberParam(params.most)];
-  const band: Span | undefined = least === undefined || most === undefined ? undefined : [least, most];
+  const band: Span | undefined =
+    least === undefined || most === undefined ? undefined : [least, most];
   const { height, grid } = resolution(style);
   const own = kind === "query";
-  const lacking = !own && kind !== "waits" && !(kind === "runqueue" ? recording.wakers : recording.trace);
+  const lacking =
+    !own && kind !== "waits" && !(kind === "runqueue" ? recording.wakers : recording.trace);
   const events = { ...useSelection().params, ...(own ? { query } : { of: kind }), name };
   const answer = useQuery<Latencies>(
     lacking || (own && !query) ? undefined : "latency",
@@ -106,7 +128,11 @@ export function LatencyView() {
   );
   const show = (patch: Patch) => go({ ...patch, name: undefined, ...bandPatch() });
   useKeys("Latency", [
-    { keys: ["h"], help: "Switch between point cloud and heat map", run: () => go({ style: style === "heat" ? "cloud" : "heat" }) },
+    {
+      keys: ["h"],
+      help: "Switch between point cloud and heat map",
+      run: () => go({ style: style === "heat" ? "cloud" : "heat" }),
+    },
     { keys: ["b"], help: "Clear the band", run: () => selectBand() },
   ]);
   return (
@@ -120,17 +146,36 @@ export function LatencyView() {
         )}
       </div>
       {own && (
-        <QueryCard id="latency" query={query} initial={EXAMPLE} note="Rows with ts and dur, and if they have them name, count, and thread_id, cpu or device." answer={answer} onRun={(typed) => show({ query: typed })} />
+        <QueryCard
+          id="latency"
+          query={query}
+          initial={EXAMPLE}
+          note="Rows with ts and dur, and if they have them name, count, and thread_id, cpu or device."
+          answer={answer}
+          onRun={(typed) => show({ query: typed })}
+        />
       )}
       {lacking ? (
-        <Empty title={`This recording has no ${KINDS[kind].noun}s`} command={recording.trace_command}>A trace has them.</Empty>
+        <Empty
+          title={`This recording has no ${KINDS[kind].noun}s`}
+          command={recording.trace_command}
+        >
+          A trace has them.
+        </Empty>
       ) : answer.cancelled ? (
         <Empty title="The query was cancelled" />
       ) : own && !query ? (
         <Empty title="Run a query to see the lengths of its rows" />
       ) : (
         <Await answer={answer} label="Measuring">
-          {(data) => <Charts shown={{ kind, data, band, placeOf: (event) => placeIn(data, event) }} style={style} height={height} events={events} />}
+          {(data) => (
+            <Charts
+              shown={{ kind, data, band, placeOf: (event) => placeIn(data, event) }}
+              style={style}
+              height={height}
+              events={events}
+            />
+          )}
         </Await>
       )}
     </div>

@@ -23,7 +23,12 @@ export function Names({ shown: { data, kind } }: { shown: Shown }) {
         </span>
       ),
     },
-    { title: "Count", numeric: true, value: (row) => row.count, cell: (row) => formatCount(row.count) },
+    {
+      title: "Count",
+      numeric: true,
+      value: (row) => row.count,
+      cell: (row) => formatCount(row.count),
+    },
     durationColumn("Total", (row) => row.count * row.mean),
     durationColumn("Median", (row) => row.percentiles[0]!),
     durationColumn("p99", (row) => row.percentiles[2]!),
@@ -52,31 +57,57 @@ export function Outliers({ shown }: { shown: Shown }) {
       ...durationColumn("Length", (row) => row.dur),
       width: "92px",
       cell: (row) => (
-        <a href={eventHref(shown, row)} tabIndex={-1} title={row.unfinished ? "It had not ended" : undefined}>
+        <a
+          href={eventHref(shown, row)}
+          tabIndex={-1}
+          title={row.unfinished ? "It had not ended" : undefined}
+        >
           {row.unfinished && "≥ "}
           {formatDuration(row.dur)}
         </a>
       ),
     },
-    { title: "At", numeric: true, width: "84px", value: (row) => row.ts, cell: (row) => formatTime(row.ts, row.ts < 1e9 ? 1e5 : 1e6) },
-    { title: KINDS[kind].by, width: "minmax(90px, 0.7fr)", value: (row) => data.sources[row.source]!.name },
+    {
+      title: "At",
+      numeric: true,
+      width: "84px",
+      value: (row) => row.ts,
+      cell: (row) => formatTime(row.ts, row.ts < 1e9 ? 1e5 : 1e6),
+    },
+    {
+      title: KINDS[kind].by,
+      width: "minmax(90px, 0.7fr)",
+      value: (row) => data.sources[row.source]!.name,
+    },
     { title: data.has_threads ? "Thread" : "Where", value: placeOf },
   ];
-  if (data.outliers.some((row) => row.function)) columns.push({ title: "In", value: (row) => row.function });
+  if (data.outliers.some((row) => row.function))
+    columns.push({ title: "In", value: (row) => row.function });
   return (
     <Card
       title={band ? "Longest in the band" : "Longest"}
       note="A row opens the timeline there."
       tools={
         data.has_idle && (
-          <Toggle label="Waits for work" hint="List also the waits of threads that had nothing to do" checked={idle} onChange={(on) => go({ idle: on })} />
+          <Toggle
+            label="Waits for work"
+            hint="List also the waits of threads that had nothing to do"
+            checked={idle}
+            onChange={(on) => go({ idle: on })}
+          />
         )
       }
     >
       {data.outliers.length === 0 ? (
         <Empty title={data.has_idle && !idle ? "None, other than waits for work" : "None"} />
       ) : (
-        <Table label="Longest" columns={columns} rows={data.outliers} visibleRows={VISIBLE_ROWS} onOpen={(row) => follow(eventHref(shown, row))} />
+        <Table
+          label="Longest"
+          columns={columns}
+          rows={data.outliers}
+          visibleRows={VISIBLE_ROWS}
+          onOpen={(row) => follow(eventHref(shown, row))}
+        />
       )}
     </Card>
   );

@@ -1,5 +1,13 @@
 // Lengths over time, as a point cloud or a heat map. Each cell is a real event: its longest.
-import { across, drawLegend, drawXAxis, drawYAxis, plotArea, type Size, upward } from "../../chart/axes";
+import {
+  across,
+  drawLegend,
+  drawXAxis,
+  drawYAxis,
+  plotArea,
+  type Size,
+  upward,
+} from "../../chart/axes";
 import { Chart } from "../../chart/Chart";
 import { drawHeatLegend, heatColour } from "../../chart/heat";
 import { boxAround, nearest } from "../../chart/nearest";
@@ -15,7 +23,10 @@ import { bandPatch, eventHref, KINDS, type Latencies, type LatencyEvent, type Sh
 import { bandBetween, drawMarks, lengthScale } from "./marks";
 
 export type Style = "cloud" | "heat";
-const STYLES = [["cloud", "Point cloud"], ["heat", "Heat map"]] as const;
+const STYLES = [
+  ["cloud", "Point cloud"],
+  ["heat", "Heat map"],
+] as const;
 const MOST_COLOURS = 6;
 
 type Cell = Latencies["cells"][number];
@@ -28,7 +39,12 @@ function layOut(data: Latencies, size: Size) {
   const edge = (column: number) => Math.round(area.x + (area.width * column) / data.columns);
   const boxOf = ([column, row]: Cell): Box => {
     const [top, bottom] = [Math.round(y(data.edges[row + 1]!)), Math.round(y(data.edges[row]!))];
-    return { x: edge(column), y: top, width: edge(column + 1) - edge(column), height: Math.max(bottom - top, 1) };
+    return {
+      x: edge(column),
+      y: top,
+      width: edge(column + 1) - edge(column),
+      height: Math.max(bottom - top, 1),
+    };
   };
   // An event that began before the selected time lies at its edge.
   const dotOf = (ts: number, dur: number): Point => ({ x: Math.max(x(ts), area.x), y: y(dur) });
@@ -58,7 +74,10 @@ function drawCloud(painter: Painter, palette: Palette, data: Latencies, size: Si
   const drawn = new Set(data.sources.filter((source) => !source.idle).map(({ name }) => name));
   const entries = data.names.slice(0, MOST_COLOURS).flatMap(({ name }) => {
     if (!name || !drawn.delete(name)) return [];
-    return { colour: nameColour(data, name, palette), label: fitted(name, { size: 11, maxWidth: 90 }) };
+    return {
+      colour: nameColour(data, name, palette),
+      label: fitted(name, { size: 11, maxWidth: 90 }),
+    };
   });
   if ([...drawn].some(Boolean)) entries.push({ colour: palette.muted, label: "others" });
   if (data.has_idle) entries.push({ colour: idle, label: "waiting for work" });
@@ -76,7 +95,8 @@ function drawHeat(painter: Painter, palette: Palette, data: Latencies, size: Siz
 }
 
 function sheetOf({ data, placeOf }: Shown): Sheet {
-  const edge = (column: number) => Math.round(data.from + ((data.to - data.from) * column) / data.columns);
+  const edge = (column: number) =>
+    Math.round(data.from + ((data.to - data.from) * column) / data.columns);
   return {
     columns: "from_ts to_ts from_ns below_ns count longest_ts longest_dur name place".split(" "),
     rows: data.cells.map((cell) => {
@@ -100,28 +120,44 @@ function Tip({ shown, cell }: { shown: Shown; cell: Cell }) {
   );
 }
 
-export function TimeChart({ shown, style, height }: { shown: Shown; style: Style; height: number }) {
+export function TimeChart({
+  shown,
+  style,
+  height,
+}: {
+  shown: Shown;
+  style: Style;
+  height: number;
+}) {
   const { data } = shown;
   const find = (at: Point, size: Size) => {
     const { boxOf, dotOf } = layOut(data, size);
     const middle = (box: Box) => ({ x: box.x + box.width / 2, y: box.y + box.height / 2 });
-    const placeOf = (cell: Cell) => (style === "heat" ? middle(boxOf(cell)) : dotOf(cell[3], cell[4]));
+    const placeOf = (cell: Cell) =>
+      style === "heat" ? middle(boxOf(cell)) : dotOf(cell[3], cell[4]);
     const cell = nearest(data.cells, placeOf, at);
     return cell && { cell, box: style === "heat" ? boxOf(cell) : boxAround(placeOf(cell)) };
   };
   // A drag that is nearly straight means only the axis that it runs along.
   const onBrush = (box: Box, size: Size) => {
     const { area, x, y } = layOut(data, size);
-    const [from, to] = [box.x, box.x + box.width].map((at) => Math.round(clamp(x.invert(at), data.from, data.to)));
+    const [from, to] = [box.x, box.x + box.width].map((at) =>
+      Math.round(clamp(x.invert(at), data.from, data.to)),
+    );
     const wide = box.width > Math.min(area.width / 12, box.height) && from! < to!;
     const tall = box.height > 10 || !wide;
-    go({ ...(wide && { from, to }), ...(tall && bandPatch(bandBetween(y, box.y, box.y + box.height))) });
+    go({
+      ...(wide && { from, to }),
+      ...(tall && bandPatch(bandBetween(y, box.y, box.y + box.height))),
+    });
   };
   return (
     <Chart
       title="Over time"
       note="Click an event. Drag up for a band, across to zoom."
-      tools={<Choice label="Style" value={style} options={STYLES} onChange={(to) => go({ style: to })} />}
+      tools={
+        <Choice label="Style" value={style} options={STYLES} onChange={(to) => go({ style: to })} />
+      }
       height={height}
       draw={(painter, size, palette) => {
         const { area, x, y } = layOut(data, size);
@@ -133,7 +169,9 @@ export function TimeChart({ shown, style, height }: { shown: Shown; style: Style
       sheet={() => sheetOf(shown)}
       hover={(at, size) => {
         const found = find(at, size);
-        return found && { box: found.box, clickable: true, tip: <Tip shown={shown} cell={found.cell} /> };
+        return (
+          found && { box: found.box, clickable: true, tip: <Tip shown={shown} cell={found.cell} /> }
+        );
       }}
       onPick={(at, size) => {
         const found = find(at, size);

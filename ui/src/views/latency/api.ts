@@ -73,7 +73,11 @@ export interface Shown {
 
 export function eventHref({ kind, data }: Shown, { ts, dur, source }: LatencyEvent): string {
   const { thread_id: thread, cpu, device } = data.sources[source]!;
-  const track: Partial<TimelineTarget> = device ? { device } : thread === undefined ? { cpu } : { thread };
+  const track: Partial<TimelineTarget> = device
+    ? { device }
+    : thread === undefined
+      ? { cpu }
+      : { thread };
   return timelineHref({ at: ts, dur, ...track, kind: KINDS[kind].target });
 }
 

@@ -33,7 +33,11 @@ interface Lock {
   releasers: Place[] | null;
 }
 
-const GROUPS = { contended: "Contended locks", other: "Other futexes", for_work: "Waiting for work" };
+const GROUPS = {
+  contended: "Contended locks",
+  other: "Other futexes",
+  for_work: "Waiting for work",
+};
 type Group = keyof typeof GROUPS;
 type Locks = Record<Group, { ns: number; count: number; locks: Lock[] }>;
 
@@ -53,7 +57,13 @@ function columnsOf(withPid: boolean): Column<Lock>[] {
         </span>
       ),
     },
-    { title: "Waits", hint: "~ marks an estimate from sampled short waits", numeric: true, value: (row) => row.count, cell: (row) => `${row.estimated ? "~" : ""}${formatCount(row.count)}` },
+    {
+      title: "Waits",
+      hint: "~ marks an estimate from sampled short waits",
+      numeric: true,
+      value: (row) => row.count,
+      cell: (row) => `${row.estimated ? "~" : ""}${formatCount(row.count)}`,
+    },
     durationColumn("Median", (row) => row.median_ns),
     durationColumn("p99", (row) => row.p99_ns),
     durationColumn("Longest", (row) => row.max_ns),
@@ -70,7 +80,12 @@ function Places(props: { title: string; lock: Lock; places: Place[]; none: strin
       cell: ({ function: name, frames }) => (
         <span title={[...frames].reverse().join("\n")}>
           <b>{name}</b>
-          <span class="muted">{frames.slice(0, Math.max(frames.lastIndexOf(name), 0)).reverse().map((caller) => ` ← ${caller}`)}</span>
+          <span class="muted">
+            {frames
+              .slice(0, Math.max(frames.lastIndexOf(name), 0))
+              .reverse()
+              .map((caller) => ` ← ${caller}`)}
+          </span>
         </span>
       ),
     },
@@ -79,7 +94,11 @@ function Places(props: { title: string; lock: Lock; places: Place[]; none: strin
   const open = (row: Place) => follow(href("flame", { focus: row.function, idle: true }));
   return (
     <Card title={title}>
-      {places.length > 0 ? <Table label={title} columns={columns} rows={places} visibleRows={4} onOpen={open} /> : <p class="nothing muted">{props.none}</p>}
+      {places.length > 0 ? (
+        <Table label={title} columns={columns} rows={places} visibleRows={4} onOpen={open} />
+      ) : (
+        <p class="nothing muted">{props.none}</p>
+      )}
     </Card>
   );
 }
@@ -90,7 +109,9 @@ function ChosenLock({ lock }: { lock: Lock }) {
     <>
       <div class="toolbar">
         <h2 class="ellipsis">{lock.name}</h2>
-        {lock.unended > 0 && <span class="warning">{counted(lock.unended, "thread")} still waited at the end</span>}
+        {lock.unended > 0 && (
+          <span class="warning">{counted(lock.unended, "thread")} still waited at the end</span>
+        )}
         <span class="spacer" />
         {lock.lock_id !== null && (
           <a class="button primary" href={href("latency", { of: "query", query })}>
@@ -100,7 +121,12 @@ function ChosenLock({ lock }: { lock: Lock }) {
       </div>
       <div class="columns">
         <Places title="Who waited" lock={lock} places={lock.waiters} none="No stack was taken." />
-        <Places title="Who released it" lock={lock} places={lock.releasers ?? []} none={lock.releasers ? "No thread's stack was taken." : "This recording has no wake-ups."} />
+        <Places
+          title="Who released it"
+          lock={lock}
+          places={lock.releasers ?? []}
+          none={lock.releasers ? "No thread's stack was taken." : "This recording has no wake-ups."}
+        />
       </div>
     </>
   );
@@ -111,18 +137,44 @@ function AllLocks({ locks }: { locks: Locks }) {
   const params = useParams();
   const filled = (Object.keys(GROUPS) as Group[]).filter((key) => locks[key].count > 0);
   const group = filled.find((key) => key === params.group) ?? filled[0];
-  if (!group) return <Empty title="No thread waited for a lock">A lock that only spins shows as running time in the flame graph.</Empty>;
+  if (!group)
+    return (
+      <Empty title="No thread waited for a lock">
+        A lock that only spins shows as running time in the flame graph.
+      </Empty>
+    );
   const { count, locks: rows } = locks[group];
   const chosen = rows.find((row) => keyOf(row) === params.lock) ?? rows[0];
-  const options = filled.map((key) => [key, `${GROUPS[key]} · ${formatDuration(locks[key].ns)}`] as const);
+  const options = filled.map(
+    (key) => [key, `${GROUPS[key]} · ${formatDuration(locks[key].ns)}`] as const,
+  );
   return (
     <>
       <Card
         title="Locks"
-        note={count > rows.length ? `The ${rows.length} longest waited for, of ${formatCount(count)}` : "By time waited"}
-        tools={<Choice label="Kind" value={group} options={options} onChange={(to) => go({ group: to, lock: undefined })} />}
+        note={
+          count > rows.length
+            ? `The ${rows.length} longest waited for, of ${formatCount(count)}`
+            : "By time waited"
+        }
+        tools={
+          <Choice
+            label="Kind"
+            value={group}
+            options={options}
+            onChange={(to) => go({ group: to, lock: undefined })}
+          />
+        }
       >
-        <Table label="Locks" columns={columnsOf(processes > 1)} rows={rows} visibleRows={6} isSelected={(row) => row === chosen} onOpen={(row) => go({ lock: keyOf(row) })} onMove={(row) => amend({ lock: keyOf(row) })} />
+        <Table
+          label="Locks"
+          columns={columnsOf(processes > 1)}
+          rows={rows}
+          visibleRows={6}
+          isSelected={(row) => row === chosen}
+          onOpen={(row) => go({ lock: keyOf(row) })}
+          onMove={(row) => amend({ lock: keyOf(row) })}
+        />
       </Card>
       {chosen && <ChosenLock lock={chosen} />}
       <WakeTree lock={chosen?.lock_id ?? undefined} />

@@ -34,15 +34,20 @@ export interface WakeNode extends Box {
 
 const [BOX_WIDTH, BOX_HEIGHT, LINK_WIDTH, PITCH, MARGIN] = [150, 20, 136, 26, 12];
 
-export const wakerOf = ({ waker, waker_tid }: Edge): string => (waker === null ? "[not recorded]" : `${waker} ${waker_tid}`);
+export const wakerOf = ({ waker, waker_tid }: Edge): string =>
+  waker === null ? "[not recorded]" : `${waker} ${waker_tid}`;
 export const wokenOf = ({ woken, woken_tid }: Edge): string => `${woken} ${woken_tid}`;
 
 /** A chain that is too long for the width goes on at the left margin. */
 export function layOutWakes(edges: readonly Edge[], width: number) {
-  const deepest = Math.max(Math.floor((width - 2 * MARGIN - BOX_WIDTH) / (BOX_WIDTH + LINK_WIDTH)), 1);
+  const deepest = Math.max(
+    Math.floor((width - 2 * MARGIN - BOX_WIDTH) / (BOX_WIDTH + LINK_WIDTH)),
+    1,
+  );
   const children = new Map<number | null, Edge[]>(edges.map(({ edge_id }) => [edge_id, []]));
   const roots = new Map<string, Edge[]>();
-  const addRoot = (label: string, more: Edge[]) => roots.set(label, [...(roots.get(label) ?? []), ...more]);
+  const addRoot = (label: string, more: Edge[]) =>
+    roots.set(label, [...(roots.get(label) ?? []), ...more]);
   for (const edge of edges) {
     const siblings = children.get(edge.parent_edge_id);
     if (siblings) siblings.push(edge);
@@ -54,11 +59,21 @@ export function layOutWakes(edges: readonly Edge[], width: number) {
   const place = (label: string, below: Edge[], depth: number, edge?: Edge, parent?: WakeNode) => {
     const goesOn = depth === deepest && below.length > 0;
     const [x, y] = [MARGIN + depth * (BOX_WIDTH + LINK_WIDTH), MARGIN / 2 + rows * PITCH];
-    const node = { x, y, width: BOX_WIDTH, height: BOX_HEIGHT, label: goesOn ? `${label} …` : label, edge, parent };
+    const node = {
+      x,
+      y,
+      width: BOX_WIDTH,
+      height: BOX_HEIGHT,
+      label: goesOn ? `${label} …` : label,
+      edge,
+      parent,
+    };
     nodes.push(node);
     if (goesOn) addRoot(`… ${label}`, below);
     if (goesOn || below.length === 0) rows++;
-    else for (const next of below) place(wokenOf(next), children.get(next.edge_id) ?? [], depth + 1, next, node);
+    else
+      for (const next of below)
+        place(wokenOf(next), children.get(next.edge_id) ?? [], depth + 1, next, node);
   };
   for (const [label, below] of roots) {
     roots.delete(label);
@@ -81,7 +96,9 @@ export function drawWakes(painter: Painter, palette: Palette, nodes: readonly Wa
       painter.polygon([x - 7, middle - 4, x, middle, x - 7, middle + 4], colour);
       const delay = edge.mean_delay_ns === null ? "" : ` · ${formatDuration(edge.mean_delay_ns)}`;
       const text = `${edge.stranded ? "! " : ""}${formatCompact(edge.count)}×${delay}`;
-      painter.text(text, left + 16, middle - 8, edge.stranded ? colour : palette.muted, { size: 11 });
+      painter.text(text, left + 16, middle - 8, edge.stranded ? colour : palette.muted, {
+        size: 11,
+      });
     }
     painter.rect(x, y, width, height, edge ? palette.raised : palette.highlight);
     outline(painter, node, palette.border);

@@ -72,7 +72,10 @@ function Heaviest({ answer }: { answer: Answer<Summary> }) {
     <Await answer={answer}>
       {() => (
         <div class="columns">
-          <Places title={isWall ? "Where it ran" : `Heaviest functions, by ${name}`} places={running} />
+          <Places
+            title={isWall ? "Where it ran" : `Heaviest functions, by ${name}`}
+            places={running}
+          />
           <Places title="Where it waited" places={waiting} note={folded} />
         </div>
       )}
@@ -89,11 +92,13 @@ export function OverviewView() {
       <Origin />
       <Caveats summary={answer.data} />
       <ActivityStrip height={104} />
-      {(isWall || !answer.data) && <Card title="Findings" note="By thread time lost">
-        <Await answer={answer} label="Looking for what cost the most time">
-          {(summary) => <Findings summary={summary} byState={states.length > 0} />}
-        </Await>
-      </Card>}
+      {(isWall || !answer.data) && (
+        <Card title="Findings" note="By thread time lost">
+          <Await answer={answer} label="Looking for what cost the most time">
+            {(summary) => <Findings summary={summary} byState={states.length > 0} />}
+          </Await>
+        </Card>
+      )}
       <Heaviest answer={answer} />
       <Threads />
     </div>

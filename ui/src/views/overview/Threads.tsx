@@ -109,7 +109,13 @@ export function Threads() {
   );
   const rows = useMemo(() => rowsOf(threads, !!pools), [threads, pools]);
   const sheet = () => ({
-    columns: ["thread_id", "pid", "tid", "name", ...STATES.map((state) => `${state}_${isWall ? "ns" : "weight"}`)],
+    columns: [
+      "thread_id",
+      "pid",
+      "tid",
+      "name",
+      ...STATES.map((state) => `${state}_${isWall ? "ns" : "weight"}`),
+    ],
     rows: threads.map(({ thread_id, pid, tid, name, states }) => [
       thread_id,
       pid,

@@ -22,7 +22,8 @@ export const rangeOf = ({ ts, dur }: Period) => ({ from: ts, to: ts + dur });
 export const momentOf = (ts: number): string => formatTime(ts, ts < 1e9 ? 1e5 : 1e6);
 
 /** Its innermost function, or else its call. */
-export const placeOf = (activity?: Activity): string => activity?.frames.at(-1) ?? activity?.syscall ?? "";
+export const placeOf = (activity?: Activity): string =>
+  activity?.frames.at(-1) ?? activity?.syscall ?? "";
 
 function Place({ activity: { state, syscall, frames, threads } }: { activity: Activity }) {
   const [innermost, ...callers] = [...frames].reverse();
@@ -54,7 +55,8 @@ export function Activities({ title, note, activities, amount, period, none }: Ac
     { title: "Call and stack", cell: (activity) => <Place activity={activity} /> },
     { title: "Threads", width: "150px", value: (activity) => activity.thread_names },
   ];
-  const open = ({ frames }: Activity) => follow(href("flame", { ...rangeOf(period), focus: frames.at(-1), idle: true }));
+  const open = ({ frames }: Activity) =>
+    follow(href("flame", { ...rangeOf(period), focus: frames.at(-1), idle: true }));
   return (
     <Card title={title} note={note}>
       {activities.length === 0 ? (

@@ -2,7 +2,17 @@
 import type { ComponentChildren } from "preact";
 import { across, drawXAxis, drawYAxis, plotArea, type Size, upward } from "../../chart/axes";
 import { Chart } from "../../chart/Chart";
-import { boxOf, drawCurve, gapColour, type Levels, levelsSheet, type Period, shade, timeAt, valueAt } from "../../chart/levels";
+import {
+  boxOf,
+  drawCurve,
+  gapColour,
+  type Levels,
+  levelsSheet,
+  type Period,
+  shade,
+  timeAt,
+  valueAt,
+} from "../../chart/levels";
 import type { Point } from "../../chart/PointerLayer";
 import { linearScale } from "../../chart/scale";
 import { formatDuration } from "../../lib/format";
@@ -68,7 +78,9 @@ export function CurveChart(props: CurveProps) {
         const tip = (
           <>
             <b>{format(valueAt(values, area, at.x))}</b> at {timeAt(x, at.x)}
-            {period && <p class="muted">Idle for {formatDuration(period.dur)}. A click says why.</p>}
+            {period && (
+              <p class="muted">Idle for {formatDuration(period.dur)}. A click says why.</p>
+            )}
           </>
         );
         return { tip, box: period && boxOf(period, area, x), clickable: period !== undefined };

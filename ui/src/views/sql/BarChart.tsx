@@ -12,13 +12,21 @@ const PITCH = 22;
 
 export function suitsBars({ columns, rows }: Rows): boolean {
   const kinds = new Set(columns.map(({ numeric }) => numeric));
-  return kinds.size === 2 && rows.length <= MOST_BARS && columns.every(({ unit }) => unit !== "time");
+  return (
+    kinds.size === 2 && rows.length <= MOST_BARS && columns.every(({ unit }) => unit !== "time")
+  );
 }
 
 export function BarChart(props: { result: Rows; y?: string; tools: ComponentChildren }) {
   const { columns, rows, more } = props.result;
   const chosen = columns.findIndex(({ name }) => name === props.y);
-  const index = chosen >= 0 ? chosen : Math.max(columns.findLastIndex(({ numeric }) => numeric), 0);
+  const index =
+    chosen >= 0
+      ? chosen
+      : Math.max(
+          columns.findLastIndex(({ numeric }) => numeric),
+          0,
+        );
   const { name, unit } = columns[index]!;
   const others = [...columns.keys()].filter((at) => at !== index);
   const texts = others.filter((at) => !columns[at]!.numeric);

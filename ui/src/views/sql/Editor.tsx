@@ -91,7 +91,10 @@ export function Editor(props: EditorProps) {
       doc: latest.current.text,
       extensions: [
         // Tab is taken only while completing, so that it still leaves the editor.
-        keymap.of([{ key: "Mod-Enter", run }, { key: "Tab", run: acceptCompletion }]),
+        keymap.of([
+          { key: "Mod-Enter", run },
+          { key: "Tab", run: acceptCompletion },
+        ]),
         keymap.of([...defaultKeymap, ...historyKeymap]),
         DUCKDB.language,
         syntaxHighlighting(classHighlighter),

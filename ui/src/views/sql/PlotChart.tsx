@@ -24,7 +24,9 @@ function marksOf(placed: PlacedPanel): Mark[] {
     return { placed, point, label: `${formatCount(count)} in this cell` };
   });
   return cells.concat(
-    placed.panel.series.flatMap(({ name, points }) => points.map((point) => ({ placed, point, label: name }))),
+    placed.panel.series.flatMap(({ name, points }) =>
+      points.map((point) => ({ placed, point, label: name })),
+    ),
   );
 }
 
@@ -32,7 +34,10 @@ export function PlotChart({ plot, tools }: { plot: Plot; tools: ComponentChildre
   const [size, setSize] = useState<Size>({ width: 0, height: 0 });
   const panels = useMemo(() => layOut(plot, size), [plot, size]);
   const marks = useMemo(() => panels.flatMap(marksOf), [panels]);
-  const placeOf = ({ placed, point }: Mark): Point => ({ x: placed.x(point[0]), y: placed.y(point[1]) });
+  const placeOf = ({ placed, point }: Mark): Point => ({
+    x: placed.x(point[0]),
+    y: placed.y(point[1]),
+  });
   const overTime = plot.x.unit === "time";
   const x = panels[0]?.x;
   const note = [

@@ -10,7 +10,11 @@ import { Editor } from "./Editor";
 export type QueryAnswer<T> = Answer<T> & { cancelled: boolean; cancel: () => void };
 
 /** As useApi(), for a call that the user may cancel and repeat. Hanging up stops the query. */
-export function useQuery<T>(route: string | undefined, params: Patch, remember = false): QueryAnswer<T> {
+export function useQuery<T>(
+  route: string | undefined,
+  params: Patch,
+  remember = false,
+): QueryAnswer<T> {
   const key = encodeParams(params);
   const [stopped, setStopped] = useState<string>();
   const cancelled = stopped === key;

@@ -13,12 +13,24 @@ const KINDS = ["bars", "line", "step", "cumulative", "scatter", "histogram", "he
 /** A choice that names a column does not outlast its query. */
 export const NO_CHOICES = { x: undefined, y: undefined, series: undefined };
 
-function Select({ label, name, options }: { label: string; name: string; options: readonly string[] }) {
+function Select({
+  label,
+  name,
+  options,
+}: {
+  label: string;
+  name: string;
+  options: readonly string[];
+}) {
   const value = useParams()[name] ?? "";
   return (
     <label class="toggle">
       <span class="muted">{label}</span>
-      <select aria-label={label} value={value} onChange={(event) => go({ [name]: event.currentTarget.value })}>
+      <select
+        aria-label={label}
+        value={value}
+        onChange={(event) => go({ [name]: event.currentTarget.value })}
+      >
         <option value="">automatic</option>
         {options.map((option) => (
           <option key={option}>{option}</option>
@@ -39,7 +51,11 @@ export function ResultChart({ result, params, tools }: ChartProps) {
   const { kind, x, y, series, log } = useParams();
   const bars = kind === "bars" || (kind === undefined && suitsBars(result));
   const choices = { kind, x, y: kind === "histogram" ? undefined : y, series, log };
-  const plot = useApi<Plot>(bars || !params ? undefined : "sql/plot", { ...params, ...choices }, { remember: false });
+  const plot = useApi<Plot>(
+    bars || !params ? undefined : "sql/plot",
+    { ...params, ...choices },
+    { remember: false },
+  );
   const names = result.columns.map(({ name }) => name);
   const numbers = result.columns.filter(({ numeric }) => numeric).map(({ name }) => name);
   return (

@@ -33,7 +33,11 @@ function linker(columns: readonly ResultColumn[], threads: readonly Thread[]) {
     if (typeof device === "string") return timelineHref({ ...event, device });
     const byTid = threads.filter((thread) => thread.tid === tid);
     const thread = number("thread_id") ?? (byTid.length === 1 ? byTid[0]?.thread_id : undefined);
-    return timelineHref({ ...event, thread, cpu: thread === undefined ? number("cpu") : undefined });
+    return timelineHref({
+      ...event,
+      thread,
+      cpu: thread === undefined ? number("cpu") : undefined,
+    });
   };
 }
 
@@ -71,11 +75,18 @@ export function ResultTable({ result, params, tools }: ResultProps) {
       hint: column.type,
       numeric: column.numeric,
       width: widthOf(result, index, text),
-      value: (row) => (row[index] === null ? null : column.numeric ? Number(row[index]) : text(row)),
+      value: (row) =>
+        row[index] === null ? null : column.numeric ? Number(row[index]) : text(row),
       cell(row) {
         if (row[index] === null) return <span class="muted">NULL</span>;
         const address = column.name.toLowerCase() === "ts" && link?.(row);
-        return address ? <a href={address} tabIndex={-1}>{text(row)}</a> : text(row);
+        return address ? (
+          <a href={address} tabIndex={-1}>
+            {text(row)}
+          </a>
+        ) : (
+          text(row)
+        );
       },
     };
   });
@@ -84,7 +95,9 @@ export function ResultTable({ result, params, tools }: ResultProps) {
       setSaving(result.more ? "Fetching all rows…" : undefined);
       const all = result.more ? await call<Rows>("sql", { ...params, limit: MOST_SAVED }) : result;
       download("query", "tsv", tsvOf(sheetOf(all)));
-      setSaving(all.more ? `Saved the first ${formatCount(MOST_SAVED)}; dwell sql gives all.` : undefined);
+      setSaving(
+        all.more ? `Saved the first ${formatCount(MOST_SAVED)}; dwell sql gives all.` : undefined,
+      );
     } catch (error) {
       setSaving(`Not saved: ${error instanceof Error ? error.message : String(error)}`);
     }
@@ -97,7 +110,10 @@ export function ResultTable({ result, params, tools }: ResultProps) {
   return (
     <Card
       title="Result"
-      note={saving ?? `${size} in ${formatDuration(result.ns)}.${link ? " A row opens the timeline." : ""}`}
+      note={
+        saving ??
+        `${size} in ${formatDuration(result.ns)}.${link ? " A row opens the timeline." : ""}`
+      }
       tools={
         <>
           <Toggle label="Plain numbers" checked={raw} onChange={(on) => go({ raw: on })} />

@@ -10,7 +10,10 @@ import { ResultTable } from "./ResultTable";
 import { Schema } from "./Schema";
 import "./sql.css";
 
-const FORMS = [["table", "Table"], ["chart", "Chart"]] as const;
+const FORMS = [
+  ["table", "Table"],
+  ["chart", "Chart"],
+] as const;
 
 function show({ query, chart }: Omit<Example, "title">): void {
   go({ query, as: chart && "chart", kind: undefined, log: undefined, ...NO_CHOICES });
@@ -21,7 +24,13 @@ function Examples({ onChosen }: { onChosen?: () => void }) {
   return (
     <>
       {EXAMPLES.filter((example) => trace || !example.trace).map((example) => (
-        <button key={example.title} onClick={() => { show(example); onChosen?.(); }}>
+        <button
+          key={example.title}
+          onClick={() => {
+            show(example);
+            onChosen?.();
+          }}
+        >
           {example.title}
         </button>
       ))}
@@ -34,7 +43,12 @@ function NoRows({ answer }: { answer: QueryAnswer<Rows> }) {
   if (cancelled) return <Empty title="The query was cancelled" />;
   if (error) return <Failure error={error} />;
   if (loading) return <Loading label="Running" />;
-  if (data) return <Empty title="No rows" command={data.remedy}>{data.lack}</Empty>;
+  if (data)
+    return (
+      <Empty title="No rows" command={data.remedy}>
+        {data.lack}
+      </Empty>
+    );
   return (
     <div class="status">
       <h3>Run a query, or start from an example</h3>
@@ -51,18 +65,27 @@ function Result({ answer, params }: { answer: QueryAnswer<Rows>; params: Patch }
   if (!data?.rows.length) {
     return (
       <Card title="Result">
-        <div class="grows no-rows"><NoRows answer={answer} /></div>
+        <div class="grows no-rows">
+          <NoRows answer={answer} />
+        </div>
       </Card>
     );
   }
-  const tools = <Choice label="Show as" value={form} options={FORMS} onChange={(as) => go({ as })} />;
+  const tools = (
+    <Choice label="Show as" value={form} options={FORMS} onChange={(as) => go({ as })} />
+  );
   return (
     <div class="answer" aria-busy={loading}>
       {form === "chart" ? (
         <ResultChart result={data} params={loading ? undefined : params} tools={tools} />
       ) : (
         // The order that a click on a header gave does not suit other columns.
-        <ResultTable key={JSON.stringify(data.columns)} result={data} params={params} tools={tools} />
+        <ResultTable
+          key={JSON.stringify(data.columns)}
+          result={data}
+          params={params}
+          tools={tools}
+        />
       )}
     </div>
   );

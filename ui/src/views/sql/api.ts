@@ -2,7 +2,14 @@
 import { formatBytes, formatCompact, formatDuration, formatTime } from "../../lib/format";
 
 export type Unit =
-  | "none" | "time" | "duration" | "bytes" | "byte-rate" | "rate" | "count" | "percent";
+  | "none"
+  | "time"
+  | "duration"
+  | "bytes"
+  | "byte-rate"
+  | "rate"
+  | "count"
+  | "percent";
 
 export type Value = string | number | boolean | null | Value[];
 

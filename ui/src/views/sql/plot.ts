@@ -1,5 +1,13 @@
 // Lays out and draws the answer of api/sql/plot.
-import { across, drawLegend, drawXAxis, drawYAxis, plotArea, type Size, upward } from "../../chart/axes";
+import {
+  across,
+  drawLegend,
+  drawXAxis,
+  drawYAxis,
+  plotArea,
+  type Size,
+  upward,
+} from "../../chart/axes";
 import { drawHeatLegend, heatColour } from "../../chart/heat";
 import { type Box, faded, fitted, type Painter, textWidth } from "../../chart/painter";
 import type { Cell, Sheet } from "../../chart/save";
@@ -37,7 +45,12 @@ function scaleOf(axis: Axis, values: readonly number[], range: Span, roomy: bool
 
 export function layOut(plot: Plot, size: Size): PlacedPanel[] {
   const whole = plotArea(size, { left: 72, top: 0, bottom: 40 });
-  const x = scaleOf(plot.x, plot.panels.flatMap((panel) => valuesOf(panel, 0)), across(whole), false);
+  const x = scaleOf(
+    plot.x,
+    plot.panels.flatMap((panel) => valuesOf(panel, 0)),
+    across(whole),
+    false,
+  );
   const share = whole.height / plot.panels.length;
   return plot.panels.map((panel, index) => {
     const area = { ...whole, y: index * share + 28, height: Math.max(share - 28, 1) };
@@ -68,12 +81,18 @@ export function* cellsOf({ grid }: Panel): Generator<{ xs: Span; ys: Span; count
   }
 }
 
-function drawSeries(painter: Painter, placed: PlacedPanel, points: readonly Span[], colour: string): void {
+function drawSeries(
+  painter: Painter,
+  placed: PlacedPanel,
+  points: readonly Span[],
+  colour: string,
+): void {
   const { panel, area, x, y } = placed;
   const stepped = panel.kind !== "line" && panel.kind !== "scatter";
   if (panel.kind === "scatter" || (!stepped && points.length < 60) || points.length === 1) {
     const radius = points.length > 2000 ? 1.6 : 2.6;
-    for (const point of points) painter.circle(x(point[0]), y(point[1]), radius, faded(colour, 0.8));
+    for (const point of points)
+      painter.circle(x(point[0]), y(point[1]), radius, faded(colour, 0.8));
   }
   if (panel.kind === "scatter") return;
   const path = points.flatMap(([along, up], index) => {
@@ -92,28 +111,45 @@ export function drawPlot(painter: Painter, size: Size, palette: Palette, plot: P
   for (const placed of panels) {
     const { panel, area, x, y } = placed;
     const last = placed === panels.at(-1);
-    drawXAxis(painter, palette, area, x, (value, step) => (last ? formatQuantity(value, plot.x.unit, step) : ""));
-    drawYAxis(painter, palette, area, y, (value, step) => formatQuantity(value, panel.y.unit, step));
+    drawXAxis(painter, palette, area, x, (value, step) =>
+      last ? formatQuantity(value, plot.x.unit, step) : "",
+    );
+    drawYAxis(painter, palette, area, y, (value, step) =>
+      formatQuantity(value, panel.y.unit, step),
+    );
     const title = fitted(panel.y.label, { ...LABEL, bold: true, maxWidth: 240 });
     painter.text(title, area.x, area.y - 14, palette.text, { ...LABEL, bold: true });
     if (panel.grid) drawGrid(painter, palette, placed);
-    painter.clip({ x: area.x - 4, y: area.y - 4, width: area.width + 8, height: area.height + 8 }, () => {
-      // Those without a colour of their own go below the others.
-      for (const grey of [true, false]) {
-        for (const [index, { points }] of panel.series.entries()) {
-          if (index >= palette.series.length !== grey) continue;
-          drawSeries(painter, placed, points, seriesColour(palette, index));
+    painter.clip(
+      { x: area.x - 4, y: area.y - 4, width: area.width + 8, height: area.height + 8 },
+      () => {
+        // Those without a colour of their own go below the others.
+        for (const grey of [true, false]) {
+          for (const [index, { points }] of panel.series.entries()) {
+            if (index >= palette.series.length !== grey) continue;
+            drawSeries(painter, placed, points, seriesColour(palette, index));
+          }
         }
-      }
-    });
+      },
+    );
     const entries = panel.series.slice(0, palette.series.length + 1).map(({ name }, index) => ({
       colour: seriesColour(palette, index),
       label: index < palette.series.length ? fitted(name, { ...LABEL, maxWidth: 120 }) : "others",
     }));
     const left = area.x + textWidth(title, { ...LABEL, bold: true }) + 20;
-    drawLegend(painter, palette, left, area.y - 14, entries.filter(({ label }) => label));
+    drawLegend(
+      painter,
+      palette,
+      left,
+      area.y - 14,
+      entries.filter(({ label }) => label),
+    );
   }
-  painter.text(plot.x.label, size.width / 2, size.height - 11, palette.text, { ...LABEL, bold: true, align: "center" });
+  painter.text(plot.x.label, size.width / 2, size.height - 11, palette.text, {
+    ...LABEL,
+    bold: true,
+    align: "center",
+  });
 }
 
 export function sheetOfPlot({ x, panels }: Plot): Sheet {
@@ -122,11 +158,16 @@ export function sheetOfPlot({ x, panels }: Plot): Sheet {
     const rows = panels.flatMap((panel) =>
       [...cellsOf(panel)].map(({ xs, ys, count }) => [panel.y.label, ...xs, ...ys, count]),
     );
-    return { columns: ["panel", `${x.label}_from`, `${x.label}_to`, `${y}_from`, `${y}_to`, "count"], rows };
+    return {
+      columns: ["panel", `${x.label}_from`, `${x.label}_to`, `${y}_from`, `${y}_to`, "count"],
+      rows,
+    };
   }
   const rows = panels.flatMap((panel) =>
     panel.series.flatMap(({ name, points }) => {
-      const series = [panels.length > 1 || !name ? panel.y.label : "", name].filter(Boolean).join(" ");
+      const series = [panels.length > 1 || !name ? panel.y.label : "", name]
+        .filter(Boolean)
+        .join(" ");
       return points.map((point): Cell[] => [...point, series]);
     }),
   );

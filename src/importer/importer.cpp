@@ -84,33 +84,33 @@ bool is_recording(Input& input) {
 ImportResult import_input(Input& input, const std::string& output, const ImportOptions& options) {
   const Format& format = recognise(input);
   ProgressBar bar(input.name());
-  std::optional<Import> import;  // Declared first, to outlive the pipeline.
+  std::optional<Import> reading;  // Declared first, to outlive the pipeline.
   Pipeline pipeline(pipeline_options(output, options));
-  import.emplace(pipeline.sink(), [&](std::optional<double> progress) {
+  reading.emplace(pipeline.sink(), [&](std::optional<double> progress) {
     pipeline.tick();
-  bar.show(progress, input.position());
-});
-pipeline.sink().fact("source_format", format.name);
-pipeline.sink().fact("source", input.name());
-const Nanos end = read_as(format, input, *import);
+    bar.show(progress, input.position());
+  });
+  pipeline.sink().fact("source_format", format.name);
+  pipeline.sink().fact("source", input.name());
+  const Nanos end = read_as(format, input, *reading);
 
-const PipelineTotals totals = pipeline.totals();
-if (is_empty(totals) && totals.threads == 0 && !totals.losses.empty()) {
-  warn_of(totals.losses, input.name());
-  throw Error(fmt::format("{} looks like {}, but none of its samples or events can be read",
-                          input.name(), format.name),
-              "make the file anew with the tool that wrote it");
+  const PipelineTotals totals = pipeline.totals();
+  if (is_empty(totals) && totals.threads == 0 && !totals.losses.empty()) {
+    warn_of(totals.losses, input.name());
+    throw Error(fmt::format("{} looks like {}, but none of its samples or events can be read",
+                            input.name(), format.name),
+                "make the file anew with the tool that wrote it");
+  }
+  bar.show_finishing();
+  pipeline.finish(end);
+  ImportResult result{format.name, pipeline.totals(), pipeline.take_temporary()};
+  warn_of(result.totals.losses, input.name());
+  if (is_empty(result.totals)) {
+    warn(fmt::format("{} ({}) holds no samples or events", input.name(), format.name),
+         "record for longer, and check that the events were enabled");
+  }
+  return result;
 }
-bar.show_finishing();
-pipeline.finish(end);
-ImportResult result{format.name, pipeline.totals(), pipeline.take_temporary()};
-warn_of(result.totals.losses, input.name());
-if (is_empty(result.totals)) {
-  warn(fmt::format("{} ({}) holds no samples or events", input.name(), format.name),
-       "record for longer, and check that the events were enabled");
-}
-return result;
-}  // namespace dwell
 
 Recording open_recording(const std::string& path, const ImportOptions& options) {
   if (path != "-") {

@@ -82,7 +82,7 @@ async function useFlameGraph(page: Page): Promise<Figures> {
 }
 
 /** Its first view counts from the start of `dwell ui`. */
-async function measure(file: string, view: string, use: (page: Page) => Promise<Figures>) {
+async function measure(file: string, view: string, drive: (page: Page) => Promise<Figures>) {
   const browser = await launchChromium();
   const page = await browser.newPage({ viewport: { width: 1366, height: 768 } });
   const start = performance.now();
@@ -94,7 +94,7 @@ async function measure(file: string, view: string, use: (page: Page) => Promise<
   const first = performance.now() - start;
   const figures = {
     [`${view}_first`]: [first],
-    ...(await use(page)),
+    ...(await drive(page)),
     [`${view}_tab`]: [await tabMegabytes(browser)],
     [`${view}_server`]: [peakMegabytes(server.pid)],
   };

@@ -52,10 +52,11 @@ interface Order {
 
 function sorted<Row>(rows: readonly Row[], value: Column<Row>["value"], sign: number) {
   if (!value) return rows;
-  const { compare } = new Intl.Collator(undefined, { numeric: true });
+  const collator = new Intl.Collator(undefined, { numeric: true });
   return [...rows].sort((first, second) => {
     const [a, b] = [value(first) ?? -Infinity, value(second) ?? -Infinity];
-    if (typeof a === "string" || typeof b === "string") return sign * compare(`${a}`, `${b}`);
+    if (typeof a === "string" || typeof b === "string")
+      return sign * collator.compare(`${a}`, `${b}`);
     return a === b ? 0 : sign * (a - b);
   });
 }

@@ -1,14 +1,7 @@
 // Whether each disk was kept busy. The URL holds the disk (device) and the chosen gap's start (gap).
 import { useApi } from "../../api/useApi";
 import type { Levels, Period } from "../../chart/levels";
-import {
-  counted,
-  formatBytes,
-  formatCompact,
-  formatCount,
-  formatDuration,
-  formatShare,
-} from "../../lib/format";
+import { counted, formatBytes, formatCompact, formatCount, formatShare } from "../../lib/format";
 import { Card, Choice } from "../../parts/Controls";
 import { Await, Empty } from "../../parts/Status";
 import { type Column, durationColumn, Table } from "../../parts/Table";

@@ -33,7 +33,7 @@ Imported ftrace(std::string_view lines) {
 }
 
 std::string state_in(std::string_view release, std::int64_t bits) {
-  TaskStates states;
+  timeline::TaskStates states;
   states.set_release(release);
   const std::optional<State> state = states.of_bits(bits, false, false).state;
   return state ? std::string(name_of(*state)) : "dead";
@@ -59,7 +59,7 @@ TEST(KernelEvents, StateBitsAreThoseOfTheKernelThatWroteThem) {
 }
 
 TEST(KernelEvents, AnIdleTaskThatSeemsToSleepShowsThatTheBitsAreOneTooHigh) {
-  TaskStates states;
+  timeline::TaskStates states;
   states.set_release("4.15.0");
   states.of_bits(1, true, false);
   EXPECT_EQ(states.of_bits(1, false, false).state, State::runnable);

@@ -18,4 +18,9 @@ inline constexpr std::string_view kOther = "[other]";
 // Ends the name of every kernel frame.
 inline constexpr std::string_view kKernelSuffix = "_[k]";
 
+// Whether it is a name and that suffix.
+constexpr bool is_marked_as_kernel(std::string_view text) {
+  return text.size() > kKernelSuffix.size() && text.ends_with(kKernelSuffix);
+}
+
 }  // namespace dwell::frame_names

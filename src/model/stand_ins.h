@@ -9,6 +9,9 @@ namespace dwell {
 
 // In a tracepoint's hit: the CPU's idle task.
 inline constexpr ThreadId kIdleTask{UINT32_MAX};
+// And a task so near its death that perf gives it the id -1.
+inline constexpr ThreadId kDyingTask{UINT32_MAX - 1};
+inline constexpr Tid kDyingTid{INT32_MIN};
 
 // A profile's samples need a thread. Those of a CPU's idle task get one with the tid 0...
 constexpr Tid stand_in_for_idle(std::uint16_t cpu) { return Tid{-2 - cpu}; }

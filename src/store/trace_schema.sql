@@ -122,7 +122,7 @@ CREATE TABLE block_rows (
 CREATE TABLE event_rows (
   ts BIGINT NOT NULL,          -- As in events.
   cpu USMALLINT NOT NULL,      -- As in events.
-  thread_id UINTEGER,          -- As in events, but 0 for an idle task.
+  thread_id UINTEGER,          -- As in events, but 0 for an idle task and 4294967294 for a dying one.
   subsystem VARCHAR NOT NULL USING COMPRESSION dict_fsst,  -- As in events.
   name VARCHAR NOT NULL USING COMPRESSION dict_fsst,  -- As in events.
   fields JSON NOT NULL USING COMPRESSION zstd  -- As in events.

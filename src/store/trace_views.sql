@@ -88,10 +88,10 @@ LEFT JOIN threads thread ON thread.thread_id = request.thread_id;
 CREATE VIEW events AS
 SELECT hit.ts,                   -- When.
        nullif(hit.cpu, 65535)::INTEGER AS cpu,  -- Where. NULL if an imported file does not say.
-       if(hit.thread_id = 0, 0, thread.tid) AS tid,  -- The thread that hit it; 0 for a CPU's idle task. NULL if that is no target, or not known.
+       CASE hit.thread_id WHEN 0 THEN 0 WHEN 4294967294 THEN -1 ELSE thread.tid END AS tid,  -- The thread that hit it; 0 for a CPU's idle task; -1 where perf has that, for a dying one. NULL if that is no target, or not known.
        hit.subsystem,            -- As in SUBSYSTEM:EVENT.
        hit.name,                 -- The EVENT.
        hit.fields,               -- A JSON object: fields->>'name' gives one.
-       nullif(hit.thread_id, 0) AS thread_id  -- Joins threads.
+       thread.thread_id          -- Joins threads.
 FROM event_rows hit
 LEFT JOIN threads thread ON thread.thread_id = hit.thread_id;

@@ -47,7 +47,8 @@ class Search {
   // Whether the call before `return_address` can have led into `function`.
   Reach reaches(std::uint64_t return_address, const Function& function) {
     const std::optional<Place> place = walker_.place_of(return_address, true);
-    if (!place) return Reach::no;
+    // The end of one mapping's code is often the start of a library, to which much data points.
+    if (!place || !walker_.place_of(return_address, false)) return Reach::no;
     if (place->table == nullptr) return Reach::maybe;
     const std::optional<RuleTable::Call> call = place->table->call_before(place->ip);
     if (!call) {

@@ -101,7 +101,7 @@ TEST_F(Sql, AFailureHasItsCauseAndAHint) {
   EXPECT_THAT(late.err, HasSubstr("late"));
   EXPECT_EQ(sql({path}).status, 2);
   EXPECT_THAT(sql({folder.write("notes", "text"), "SELECT 1"}).err,
-              HasSubstr("is not a dwell recording"));
+              HasSubstr("its format is unknown"));
 }
 
 TEST_F(Sql, RunsAScriptUpToItsFirstFailure) {

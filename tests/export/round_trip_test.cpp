@@ -106,6 +106,19 @@ std::int64_t total_of(const Weights& weights) {
   return total;
 }
 
+// Folded text cannot tell the spaces around a name from indentation.
+Weights without_padding(const Weights& weights) {
+  Weights trimmed;
+  for (const auto& [stack, weight] : weights) {
+    std::string names;
+    for (const std::string_view name : split(stack, ';')) {
+      if (!trim(name).empty()) names.append(names.empty() ? "" : ";").append(trim(name));
+    }
+    trimmed[names.empty() ? "[no stack]" : names] += weight;
+  }
+  return trimmed;
+}
+
 template <class Property>
 void check(Property property) {
   setenv("RC_PARAMS", "seed=20240517 max_success=12 max_size=60", /*replace=*/0);
@@ -149,7 +162,7 @@ TEST(RoundTrip, FoldedStacksKeepEveryWeight) {
           return text;
         });
     RC_ASSERT(total_of(back.folded()) == total_of(expected));
-    RC_ASSERT(back.folded() == expected);
+    RC_ASSERT(back.folded() == without_padding(expected));
     RC_ASSERT(back.losses() == "");
   });
 }

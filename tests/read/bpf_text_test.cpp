@@ -1,6 +1,8 @@
 #include <gmock/gmock.h>
 
+#include "base/fd.h"
 #include "read/corpus.h"
+#include "read/encodings.h"
 #include "read/imported.h"
 
 namespace dwell::test {
@@ -98,9 +100,11 @@ TEST(BpfTextCorpus, GivesTheTotals) {
 
 TEST(BpfTextCorpus, GivesTheExpectedStacksAndKeepsTheEmptyOnes) {
   DWELL_NEED_CORPUS();
-  Weights expected =
-      Imported::of_file(corpus_path("bpf-text/bpftrace-kstack.expected.folded")).folded();
-  expected["[no stack]"] = 1631;  // The script that made the file drops them.
+  // The script that made this file drops the empty keys, and takes the "@[" after one for a frame.
+  const std::string text =
+      read_file(corpus_path("bpf-text/bpftrace-kstack.expected.folded")).value_or("");
+  Weights expected = Imported::of_bytes(replaced(text, ";@[ ", " ")).folded();
+  expected["[no stack]"] = 1631;
   EXPECT_EQ(Imported::of_file(corpus_path("bpf-text/bpftrace-kstack.txt")).folded(), expected);
 }
 

@@ -93,9 +93,10 @@ TEST_P(EveryFixture, ReadsAlikeAsPeopleSaveItAndSaysWhenItIsCut) {
     EXPECT_TRUE(is_reported(bytes_.substr(0, bytes_.size() * 3 / 4 | 1), file));
     return;
   }
-  // Text that ends with a whole record looks whole, so the cut is early in its last line.
-  const std::string_view text =
-      std::string_view(bytes_).substr(0, bytes_.find_last_of("0123456789"));
+  // Text that is cut after a record or within its last number looks whole, so the cut is early in
+  // the last line that has more than that.
+  std::string_view text = std::string_view(bytes_).substr(0, bytes_.find_last_of("0123456789"));
+  text = text.substr(0, text.find_last_not_of("0123456789 \r\n") + 1);
   const std::size_t start = bytes_.find_first_not_of(" \t", text.rfind('\n') + 1);
   if (start + 1 <= text.size()) {
     EXPECT_TRUE(is_reported(text.substr(0, start + 1), file));

@@ -3,6 +3,7 @@
 #include "base/error.h"
 #include "base/text.h"
 #include "read/corpus.h"
+#include "read/encodings.h"
 #include "read/imported.h"
 #include "support/process.h"
 
@@ -17,8 +18,10 @@ std::map<std::string, double> totals_in(std::string_view text) {
   for (const std::string_view line : split(text, '\n')) {
     const std::size_t space = line.rfind(' ');
     if (space == std::string_view::npos) continue;
+    // bcc leaves some frames empty.
     const std::size_t end = line[space - 1] == ';' ? space - 1 : space;
-    totals[std::string(line.substr(0, end))] += std::stod(std::string(line.substr(space)));
+    totals[replaced(std::string(line.substr(0, end)), ";;", ";")] +=
+        std::stod(std::string(line.substr(space)));
   }
   return totals;
 }

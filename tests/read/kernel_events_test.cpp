@@ -81,15 +81,15 @@ TEST(KernelEvents, PidZeroIsEachCpusIdleTask) {
 }
 
 TEST(KernelEvents, ACallCountsOnceInEitherFamilyOfEventsOrInBoth) {
-  const std::string numbered[] = {"10 0 7 sys_enter: NR 202 (1000, 81, 1, 0, 0, 0)\n",
+  const std::string numbered[] = {"10 0 7 sys_enter: NR 202 (7f0000001000, 81, 1, 0, 0, 0)\n",
                                   "30 0 7 sys_exit: NR 202 = -11\n"};
   const std::string named[] = {
-      "10 0 7 sys_futex(uaddr: 1000, op: 81, val: 1, utime: 0, uaddr2: 0, val3: 0)\n",
+      "10 0 7 sys_futex(uaddr: 7f0000001000, op: 81, val: 1, utime: 0, uaddr2: 0, val3: 0)\n",
       "30 0 7 sys_futex -> 0xfffffffffffffff5\n"};
   for (const std::string& lines : {numbered[0] + numbered[1], named[0] + named[1],
                                    numbered[0] + named[0] + named[1] + numbered[1]}) {
     EXPECT_EQ(ftrace(lines).answer("SELECT name, dur, args[1], ret FROM syscalls"),
-              "futex 20000 4096 -11")
+              "futex 20000 139637976731648 -11")
         << lines;
   }
 }

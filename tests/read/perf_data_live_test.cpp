@@ -92,7 +92,7 @@ TEST_F(RealPerfData, ATraceReadsAlikeAsPerfDataAsTextAndAsCtf) {
   const Outcome recorded = perf(
       {"record", "-o", data_, "-N", "-m", "1024", "-e",
        "sched:sched_switch,sched:sched_waking,raw_syscalls:*", "--",
-       build_path("tests/workloads/workload"), "in_turn", "wake_tree", "held_ledger", "five_polls"},
+       build_path("tests/workloads/workload"), "in_turn", "five_polls", "held_ledger", "wake_tree"},
       {"unshare", "--mount"});
   if (recorded.status != 0) GTEST_SKIP() << "perf cannot record tracepoints: " << recorded.err;
   const Outcome converted = perf({"data", "convert", "-i", data_, "--to-ctf", scratch_ / "ctf"});

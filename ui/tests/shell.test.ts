@@ -53,5 +53,5 @@ browserTest("a bad link gets its cause and remedy", async ({ page, open, expectE
   await open(server, "threads=99");
   await page.getByRole("alert").filter({ hasText: "has no such thread" }).first().waitFor();
   await page.getByRole("button", { name: "Clear" }).click();
-  await page.getByRole("gridcell", { name: "reader" }).waitFor();
+  await page.getByRole("gridcell", { name: "reader" }).first().waitFor();
 });

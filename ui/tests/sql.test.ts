@@ -54,7 +54,7 @@ browserTest(
   "names are completed, and letters are not taken for the page's keys",
   async ({ page, open }) => {
     await open(server, "view=sql");
-    await page.getByText("futex_wakes", { exact: true }).waitFor();
+    await page.getByText("futex_wakes", { exact: true }).first().waitFor();
     await editor(page).fill("");
     await page.keyboard.type("FROM waits w SELECT 1, w.runq");
     await page.getByRole("option", { name: /runqueue_ns/ }).click();

@@ -214,7 +214,9 @@ void Tracer::on(const trace::Hit& event) {
   ++(full_ ? dropped_ : events_);
   const Nanos ts = event.ts - start_;
   if (full_ || ts < 0) return;
-  const ThreadId thread = event.tid == trace::kIdle ? kIdleTask : id_of(event.tid, ts);
+  const ThreadId thread = event.tid == trace::kIdle ? kIdleTask
+                          : event.tid == kDyingTid  ? kDyingTask
+                                                    : id_of(event.tid, ts);
   ++hits_;
   chunk_.trace.add_hit(ts, static_cast<Cpu>(event.cpu), thread,
                        {event.subsystem, event.name, event.fields});

@@ -121,9 +121,18 @@ void Lifetimes::forked(Tid parent, Pid pid, Tid local_id, bool is_synthetic) {
 void Lifetimes::exited(Nanos ts, Tid local_id) {
   Task* task = local_id > trace::kIdle ? roster_.find(roster_.of_local_id(local_id)) : nullptr;
   if (task == nullptr) return;
-  scheduler_.seen({ts, task->state == State::running ? task->cpu : trace::kNoCpu}, task,
-                  {.just_now = task->call.has_value()});
+  if (ts > task->last_seen) {
+    scheduler_.seen({ts, task->state == State::running ? task->cpu : trace::kNoCpu}, task,
+                    {.just_now = task->call.has_value()});
+  }
   exits(ts, *task);
+}
+
+void Lifetimes::entered_call(Task& task) {
+  const std::string_view function = task.call ? task.call->function : "";
+  if (function != "sys_exit" && function != "sys_exit_group") return;
+  if (std::exchange(task.doomed, true) || function == "sys_exit" || !task.pid_known) return;
+  for (auto& [tid, other] : roster_.all()) other.doomed |= other.pid_known && other.pid == task.pid;
 }
 
 void Lifetimes::reap(Nanos ts) {

@@ -19,6 +19,9 @@ class Lifetimes {
   void named(Pid pid, Tid local_id, std::string_view name);
   void forked(Tid parent, Pid pid, Tid local_id, bool is_synthetic);
   void exited(Nanos ts, Tid local_id);
+  // perf detaches from a dying thread before its last switch. In text and CTF, which lack perf's
+  // record of that, the call is all that tells.
+  void entered_call(Task& task);
   // Ends the threads that exited a while ago, and whose last switch has not come.
   void reap(Nanos ts);
 

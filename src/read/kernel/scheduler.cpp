@@ -37,7 +37,7 @@ void Scheduler::open_accounts() {
 
 // It left its CPU unseen, at some time after its last event.
 void Scheduler::vanished(Task& task) {
-  if (task.exiting) return roster_.end(task, task.last_seen, true);
+  if (task.exiting || task.doomed) return roster_.end(task, task.last_seen, true);
   if (task.followed || !is_partial()) ++doubts_;
   accounts_.lose(task, task.last_seen, false);
 }
@@ -163,10 +163,11 @@ void Scheduler::lost(Nanos ts, std::optional<std::uint32_t> cpu) {
 }
 
 void Scheduler::finish(Task& task, Nanos ts, bool sees_calls) {
-  const bool is_gone = task.exiting && (task.state == State::running || is_partial());
+  const bool dies = task.exiting || (task.doomed && task.state == State::running && is_partial());
+  const bool is_gone = dies && (task.state == State::running || is_partial());
   if (is_gone || !accounts_.is_open() || task.tid < trace::kIdle ||
       (is_partial() && !task.followed)) {
-    return roster_.end(task, task.last_seen, task.exiting);
+    return roster_.end(task, task.last_seen, dies);
   }
   if (task.wait) {
     const bool on_unseen_cpu =

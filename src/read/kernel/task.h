@@ -75,6 +75,7 @@ struct Task {
   bool followed = false;   // The file records this thread, rather than mentioning it.
   bool newborn = false;    // Forked, and not yet run.
   bool exiting = false;
+  bool doomed = false;  // It or its process has called exit. It may still sleep on its way.
   bool has_profile = false;
   bool calls_in_step = false;  // Whether it is in a call is known.
   bool calls_seen = false;

@@ -223,7 +223,8 @@ void Timeline::Impl::interpret(const Scene& scene, const Meaning& meaning) {
       if (role == Role::call_exit || (meaning.either_end && scene.fields.number("ret"))) {
         return calls.exit(scene.at, *scene.task, meaning, scene.fields, scene.stack);
       }
-      return calls.enter(scene.at, *scene.task, meaning, scene.fields, scene.stack);
+      calls.enter(scene.at, *scene.task, meaning, scene.fields, scene.stack);
+      return lifetimes.entered_call(*scene.task);
     case Role::irq_entry:
     case Role::vector_entry:
     case Role::irq_exit:
@@ -293,7 +294,9 @@ void Timeline::hit(const Occasion& at, std::string_view subsystem, std::string_v
   self.json.clear();
   fields.append_json(self.json);
   // As the file has it: a task outside perf's pid namespace has the id 0 there.
-  const Tid shown = at.tid == trace::kIdle ? trace::kIdle : tid.value_or(trace::kOther);
+  const Tid shown = at.tid == trace::kIdle ? trace::kIdle
+                    : at.tid == Tid{-1}    ? kDyingTid
+                                           : tid.value_or(trace::kOther);
   sink.on(trace::Hit{std::clamp(at.ts, self.start.value_or(0), self.now), scene.at.cpu, shown,
                      subsystem, name, self.json});
   self.interpret(scene, event.meaning);
@@ -360,7 +363,12 @@ void Timeline::forked(Nanos ts, Tid parent, Pid pid, Tid tid) {
 }
 
 void Timeline::exited(Nanos ts, Tid tid) {
-  if (impl_->start) impl_->lifetimes.exited(impl_->advance({.ts = ts}, false).ts, tid);
+  Impl& self = *impl_;
+  if (!self.start) return;
+  // Its life ends with its last event, so that the same trace reads alike without this record.
+  const Task* task = self.roster.find(self.roster.of_local_id(tid));
+  const bool is_known = task != nullptr && task->doomed && task->state == State::running;
+  self.lifetimes.exited(is_known ? task->last_seen : self.advance({.ts = ts}, false).ts, tid);
 }
 
 void Timeline::lost(Nanos ts, std::optional<std::uint32_t> cpu, std::uint64_t count) {
@@ -377,7 +385,7 @@ Nanos Timeline::finish() {
   Impl& self = *impl_;
   if (!self.start) self.advance({}, false);
   for (auto& [tid, task] : self.roster.all()) {
-    if (!task.exiting) self.calls.abandon(self.now, task);
+    if (!task.exiting && !task.doomed) self.calls.abandon(self.now, task);
   }
   self.scheduler.finish(self.now, self.calls.sees_exits());
   self.requests.finish();

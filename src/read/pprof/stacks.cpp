@@ -103,7 +103,7 @@ const std::vector<const NamedFrame*>& StackMaker::frames_at(std::uint64_t id) {
       frame.name = contents_.string(function.name != 0 ? function.name : function.system_name);
       frame.file = contents_.string(function.file);
     }
-    if (frame.name.ends_with(frame_names::kKernelSuffix)) {
+    if (frame_names::is_marked_as_kernel(frame.name)) {
       frame.name.resize(frame.name.size() - frame_names::kKernelSuffix.size());
       frame.kernel = true;
     }

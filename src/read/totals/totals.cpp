@@ -8,7 +8,7 @@ StackTotals::StackTotals(Import& import) : import_(import) { import.sink().begin
 
 const NamedFrame* StackTotals::frame(std::string_view text) {
   if (const auto found = frames_.find(text); found != frames_.end()) return found->second;
-  const bool kernel = text.ends_with(frame_names::kKernelSuffix);
+  const bool kernel = frame_names::is_marked_as_kernel(text);
   const std::size_t size = text.size() - (kernel ? frame_names::kKernelSuffix.size() : 0);
   const NamedFrame* frame =
       import_.frames().intern({.name = std::string(text.substr(0, size)), .kernel = kernel});

@@ -25,9 +25,10 @@ std::size_t sequence_size(std::string_view text) {
   return size;
 }
 
+// Also a byte order mark, which a reader would drop from the start of a file.
 bool is_control(std::string_view character) {
   const auto lead = static_cast<unsigned char>(character[0]);
-  return lead < 0x20 || lead == 0x7f ||
+  return lead < 0x20 || lead == 0x7f || character == "\ufeff" ||
          (lead == 0xc2 && static_cast<unsigned char>(character[1]) < 0xa0);
 }
 

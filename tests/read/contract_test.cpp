@@ -98,8 +98,8 @@ TEST_P(EveryFixture, ReadsAlikeAsPeopleSaveItAndSaysWhenItIsCut) {
   std::string_view text = std::string_view(bytes_).substr(0, bytes_.find_last_of("0123456789"));
   text = text.substr(0, text.find_last_not_of("0123456789 \r\n") + 1);
   const std::size_t start = bytes_.find_first_not_of(" \t", text.rfind('\n') + 1);
-  if (start + 1 <= text.size()) {
-    EXPECT_TRUE(is_reported(text.substr(0, start + 1), file));
+  if (const std::size_t end = text.find_first_not_of("0123456789", start); end < text.size()) {
+    EXPECT_TRUE(is_reported(text.substr(0, end + 1), file));
   }
 
   const std::string expected = digest(file);

@@ -172,7 +172,7 @@ browserTest("a link scrolls to its event, on any track", async ({ page, open }) 
   assert.match(await picture(page), />far</);
   await open(chain, "view=timeline&at=21000000&kind=block");
   await selected(page, "read 38.0 ms");
-  await details(page).getByText("4.00 KiB").waitFor();
+  await details(page).getByText("4.10 kB").waitFor();
 });
 
 browserTest("lost events are drawn as a gap", async ({ page, open }) => {

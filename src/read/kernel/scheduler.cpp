@@ -92,6 +92,11 @@ void Scheduler::seen(Moment at, Task* task, Comeback comeback) {
   task->last_seen = at.ts;
 }
 
+Nanos Scheduler::arrival_of(Moment at, Tid tid) {
+  OneCpu& cpu = cpu_at(at.cpu);
+  return std::exchange(cpu.has_stranger, false) && cpu.occupant == tid ? cpu.switched_at : at.ts;
+}
+
 Task* Scheduler::mentioned(Tid tid, const Roster::Birth& birth) {
   if (tid == trace::kIdle) return nullptr;
   if (Task* task = roster_.find(tid)) return task;
@@ -112,6 +117,7 @@ void Scheduler::switched(Moment at, Task* prev, const Departure& departure, Save
   OneCpu& cpu = cpu_at(at.cpu);
   cpu.last_leaver = leaver;
   cpu.switched_at = at.ts;
+  cpu.has_stranger = task == nullptr && next != leaver;
   cpu.occupant.reset();
   if (next && at.cpu != trace::kNoCpu) {
     cpu.occupant = next;

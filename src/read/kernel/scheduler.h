@@ -53,6 +53,8 @@ class Scheduler {
                 std::optional<Tid> next, std::string_view next_name);
   void switched_in(Moment at, Task& task);
 
+  // When a thread whose first event this is got its CPU.
+  Nanos arrival_of(Moment at, Tid tid);
   // A thread that another's event names. Null if the file will have nothing more of it.
   Task* mentioned(Tid tid, const Roster::Birth& birth);
 
@@ -67,6 +69,7 @@ class Scheduler {
     Nanos switched_at = 0;
     std::optional<Nanos> last_event;
     bool handed_over = false;
+    bool has_stranger = false;  // The last switch was to a thread that was not followed then.
   };
 
   OneCpu& cpu_at(std::uint32_t cpu);

@@ -139,7 +139,8 @@ Task& Timeline::Impl::task_at(const Occasion& at, Moment moment, Tid tid, bool i
   Task* task = roster.find(tid);
   if (task != nullptr && !task->named_by_kernel && !lifetimes.rename(*task, name)) task = nullptr;
   if (task == nullptr) {
-    return roster.start(tid, {moment.ts, State::running, moment.cpu, name, pid, is_sample});
+    const Nanos ts = scheduler.arrival_of(moment, tid);
+    return roster.start(tid, {ts, State::running, moment.cpu, name, pid, is_sample});
   }
   if (!task->pid_known && (!is_sample || (pid && outlet.is_trace()))) {
     task->pid_known = pid.has_value();

@@ -152,6 +152,10 @@ TEST(RoundTrip, PprofKeepsEveryStackThreadStateAndEvent) {
 
 TEST(RoundTrip, FoldedStacksKeepEveryWeight) {
   check([](Samples samples, const Recording& given, std::string& bytes, const WriteBytes& write) {
+    // The format cannot tell a lone frame such as "$ ls" from a prompt, a comment or a title.
+    RC_PRE(std::ranges::none_of(samples, [](const GivenSample& sample) {
+      return sample.thread.empty() && sample.frames.size() == 1;
+    }));
     const Profile profile(given, Detail::function, /*find_idle=*/false);
     write_folded(profile, write);
     const Imported back = Imported::of_bytes(bytes);

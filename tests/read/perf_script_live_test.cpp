@@ -19,7 +19,7 @@ class RealPerfScript : public testing::Test {
     const Outcome recorded =
         run({"perf", "record", "--no-buildid-cache", "-o", data_, "-g", "-e", "cpu-clock:u", "-c",
              std::to_string(kPeriod), "--period", "--sample-cpu", "--switch-events",
-             build_path("tests/workloads/workload_fp"), "plt"});
+             build_path("tests/workloads/workload_fp"), "in_turn", "plt", "five_polls"});
     if (recorded.status != 0) GTEST_SKIP() << "perf cannot record here: " << recorded.err;
   }
 

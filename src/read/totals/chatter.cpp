@@ -31,12 +31,21 @@ bool starts_with_prompt(std::string_view line) {
   return false;
 }
 
+// People type a space after a semicolon, and tools put none between frames.
+bool is_weighted_stack(std::string_view line) {
+  const std::size_t space = line.find_last_not_of("0123456789");
+  if (space == kNone || space + 1 == line.size() || line[space] != ' ') return false;
+  const auto is_joint = [](char first, char second) { return first == ';' && second != ' '; };
+  return std::adjacent_find(line.begin(), line.end(), is_joint) != line.end();
+}
+
 }  // namespace
 
 bool is_chatter(std::string_view line) {
   line = trim(line);
   if (line.starts_with("^C")) line.remove_prefix(2);
-  if (line.empty() || line == "[...]" || starts_with_prompt(line)) return true;
+  if (line.empty() || line == "[...]") return true;
+  if (starts_with_prompt(line)) return !is_weighted_stack(line);
   // A thread may be called "#1" or "Tracing agent", and then its frames follow.
   if (line.find(';') != kNone) return false;
   return line.starts_with('#') ||

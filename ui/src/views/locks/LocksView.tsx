@@ -89,8 +89,10 @@ function Places(props: { title: string; lock: Lock; places: Place[]; none: strin
         </span>
       ),
     },
-    { title: "Source", width: "150px", cell: (row) => row.source },
   ];
+  if (places.some((place) => place.source)) {
+    columns.push({ title: "Source", width: "150px", cell: (row) => row.source });
+  }
   const open = (row: Place) => follow(href("flame", { focus: row.function, idle: true }));
   return (
     <Card title={title}>

@@ -84,7 +84,8 @@ function Picture({
     edge_count > edges.length
       ? `; the ${edges.length} busiest of ${formatCount(edge_count)} pairs`
       : "";
-  const note = `${counted(wakes, "wake")}${part}. An arrow has its count, and the mean delay until the thread ran.`;
+  const mark = edges.some((edge) => edge.stranded > 0) ? " “!”: it queued beside an idle CPU." : "";
+  const note = `${counted(wakes, "wake")}${part}. An arrow has its count, and the mean delay until the thread ran.${mark}`;
   const tools = (
     <>
       {hasLock && (

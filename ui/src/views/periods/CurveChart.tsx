@@ -35,13 +35,16 @@ interface CurveProps {
   onChoose: (period: Period) => void;
 }
 
-// Shorter ones would only tint the whole picture.
-const MOST_MARKED = 1000;
+// The many that are thinner than a line would only tint the whole picture.
+const ALWAYS_MARKED = 25;
+const LEAST_SHARE = 1 / 500;
 
 export function CurveChart(props: CurveProps) {
   const { levels, format, chosen } = props;
   const values = Object.values(levels.series)[0] ?? [];
-  const periods = props.periods.slice(0, MOST_MARKED);
+  const periods = props.periods.filter(
+    ({ dur }, rank) => rank < ALWAYS_MARKED || dur >= (levels.to - levels.from) * LEAST_SHARE,
+  );
   const layOut = (size: Size) => {
     const area = plotArea(size, { left: 84 });
     const top = props.most ?? (Math.max(0, ...values) * 1.05 || 1);

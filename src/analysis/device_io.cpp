@@ -25,7 +25,7 @@ bool has(const std::vector<std::string_view>& words, std::string_view word) {
 Result fields_of(const Recording& recording, const std::string& tracepoint) {
   need_tracepoint(recording, "io", tracepoint);
   return recording.query(
-      "SELECT json_keys(fields) FROM event_rows WHERE subsystem || ':' || name = $1 LIMIT 1",
+      "SELECT json_keys(fields) FROM events WHERE subsystem || ':' || name = $1 LIMIT 1",
       {tracepoint});
 }
 

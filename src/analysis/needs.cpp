@@ -44,7 +44,8 @@ struct Evidence {
 constexpr auto kEvidence = std::to_array<Evidence>({
     {"context switches", "meta WHERE key = 'switches' AND value <> 'none'", "sched:sched_switch"},
     {"the switches of whole CPUs", "cpu_busy", "sched:sched_switch"},
-    {"wake-ups", "event_rows WHERE name IN ('sched_waking', 'sched_wakeup')", "sched:sched_waking"},
+    {"wake-ups", "event_names WHERE name IN ('sched_waking', 'sched_wakeup')",
+     "sched:sched_waking"},
     {"system calls", "syscall_rows", "raw_syscalls:*"},
     {"interrupts", "irqs", "irq:*"},
     {"block requests", "block_rows", "block:block_rq_*"},
@@ -88,7 +89,7 @@ bool has_wakers(const Recording& recording) {
 
 bool has_tracepoint(const Recording& recording, std::string_view tracepoint) {
   return recording
-             .query("SELECT 1 FROM event_rows WHERE subsystem || ':' || name = $1 LIMIT 1",
+             .query("SELECT 1 FROM event_names WHERE subsystem || ':' || name = $1 LIMIT 1",
                     {std::string(tracepoint)})
              .rows() > 0;
 }
@@ -161,7 +162,7 @@ void need_tracepoint(const Recording& recording, std::string_view who,
   }
   // The new recording should keep the tracepoints of this one.
   const Result held =
-      recording.query("SELECT DISTINCT subsystem || ':' || name FROM event_rows ORDER BY 1");
+      recording.query("SELECT DISTINCT subsystem || ':' || name FROM event_names ORDER BY 1");
   std::string flags = is_trace(recording) ? "--trace " : "";
   std::string names;
   for (std::size_t row = 0; row < held.rows(); ++row) {

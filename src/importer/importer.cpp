@@ -1,6 +1,7 @@
 #include "importer/importer.h"
 
 #include <fmt/core.h>
+#include <malloc.h>
 
 #include <cerrno>
 #include <cstdlib>
@@ -36,6 +37,13 @@ void warn_of(const std::vector<Loss>& losses, const std::string& name) {
   for (const Loss& loss : losses) {
     warn(fmt::format("{}: {}: {}", name, loss.cause, loss.count), loss.remedy);
   }
+}
+
+// Batches of rows come and go. By default each would be mapped, faulted in and unmapped again.
+void keep_freed_memory() {
+  constexpr int kMostKeptBytes = 32 << 20;
+  mallopt(M_MMAP_THRESHOLD, kMostKeptBytes);
+  mallopt(M_TRIM_THRESHOLD, 2 * kMostKeptBytes);
 }
 
 bool is_empty(const PipelineTotals& totals) {
@@ -83,6 +91,7 @@ bool is_recording(Input& input) {
 
 ImportResult import_input(Input& input, const std::string& output, const ImportOptions& options) {
   const Format& format = recognise(input);
+  keep_freed_memory();
   ProgressBar bar(input.name());
   std::optional<Import> reading;  // Declared first, to outlive the pipeline.
   Pipeline pipeline(pipeline_options(output, options));

@@ -14,7 +14,8 @@ constexpr Nanos kCommitInterval = kSecond;
 // A batch with its names spelt out is some ten times the size of its chunk.
 constexpr std::size_t kLargeChunkBytes = std::size_t{2} << 20;
 constexpr std::size_t kLargeTraceBytes = std::size_t{32} << 20;
-// An import is in no hurry to commit. Small chunks still keep both threads busy, and in the cache.
+// An import's chunks grow: small ones let the writer start sooner, and large ones cost it less.
+constexpr std::size_t kFirstImportedChunkBytes = std::size_t{4} << 20;
 constexpr std::size_t kImportedChunkBytes = std::size_t{16} << 20;
 
 }  // namespace
@@ -29,16 +30,18 @@ struct Pipeline::Impl {
 
   // It goes by sizes and never by the clock, so that a file always gives the same recording.
   void pass_on_imported() {
-    if (collector.gathered_bytes() < std::min(kImportedChunkBytes, queue_bytes) &&
+    if (collector.gathered_bytes() < std::min(chunk_bytes, queue_bytes) &&
         collector.gathered().stack_bytes() < kLargeChunkBytes) {
       return;
     }
+    chunk_bytes = std::min(2 * chunk_bytes, kImportedChunkBytes);
     writing.wait_for_empty_queue();
     collector.forget_the_past();
     writing.submit(collector.take_chunk());
   }
 
   std::size_t queue_bytes;
+  std::size_t chunk_bytes = kFirstImportedChunkBytes;
   bool imported;
   LossLedger losses;
   Collector collector;

@@ -18,6 +18,21 @@ bool is_ascii(std::string_view text) {
   return (bits & 0x8080808080808080) == 0;
 }
 
+constexpr std::size_t kInlinedBytes = sizeof duckdb_string_t{}.value.inlined.inlined;
+
+// Short text lies within its slot, and longer text is pointed to.
+void fill_slot(duckdb_vector vector, idx_t row, std::string_view text) {
+  duckdb_string_t slot{};
+  slot.value.inlined.length = static_cast<std::uint32_t>(text.size());
+  if (text.size() <= kInlinedBytes) {
+    text.copy(slot.value.inlined.inlined, kInlinedBytes);
+  } else {
+    text.copy(slot.value.pointer.prefix, sizeof slot.value.pointer.prefix);
+    slot.value.pointer.ptr = const_cast<char*>(text.data());
+  }
+  static_cast<duckdb_string_t*>(duckdb_vector_get_data(vector))[row] = slot;
+}
+
 }  // namespace
 
 Appender::Appender(const Database& database, const char* table, const std::string& statement) {
@@ -46,9 +61,15 @@ void Appender::close() {
 void Appender::put(duckdb_vector vector, idx_t row, std::string_view text) {
   // DuckDB does not check text on this path, and misbehaves later if it is not UTF-8.
   const bool ascii = is_ascii(text);
+  if (ascii && text.size() <= kInlinedBytes) return fill_slot(vector, row, text);
   const std::string mended = ascii ? std::string() : valid_utf8(text);
   if (!ascii) text = mended;
   duckdb_vector_assign_string_element_len(vector, row, text.data(), text.size());
+}
+
+void Appender::put(duckdb_vector vector, idx_t row, LastingText lasting) {
+  if (is_ascii(lasting.text)) return fill_slot(vector, row, lasting.text);
+  put(vector, row, lasting.text);
 }
 
 idx_t Appender::start_list(duckdb_vector vector, idx_t row, idx_t size) {

@@ -11,6 +11,11 @@
 
 namespace dwell {
 
+// Text that lives until the appender is closed, and so need not be copied.
+struct LastingText {
+  std::string_view text;
+};
+
 class Appender {
  public:
   // With a `statement`, the rows go to that instead, as the relation `appended_data` with the
@@ -36,6 +41,7 @@ class Appender {
   }
 
   static void put(duckdb_vector vector, idx_t row, std::string_view text);
+  static void put(duckdb_vector vector, idx_t row, LastingText lasting);
 
   template <class Inner>
   static void put(duckdb_vector vector, idx_t row, const std::optional<Inner>& maybe) {

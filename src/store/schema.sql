@@ -75,8 +75,8 @@ CREATE TABLE sample_rows (
   ts BIGINT NOT NULL,           -- As in samples.
   dur BIGINT NOT NULL,          -- As in samples.
   thread_id UINTEGER NOT NULL,  -- Joins threads.
-  event VARCHAR NOT NULL,       -- As in samples.
-  state VARCHAR NOT NULL,       -- As in samples.
+  event VARCHAR NOT NULL USING COMPRESSION dict_fsst,  -- As in samples.
+  state VARCHAR NOT NULL USING COMPRESSION dict_fsst,  -- As in samples.
   weight BIGINT NOT NULL,       -- As in samples.
   path_id UINTEGER NOT NULL,    -- Joins paths.
   labels JSON                   -- As in samples.
@@ -88,13 +88,13 @@ CREATE TABLE wait_rows (
   dur BIGINT NOT NULL,           -- As in waits.
   weight BIGINT NOT NULL,        -- As in waits.
   thread_id UINTEGER NOT NULL,   -- Joins threads.
-  state VARCHAR NOT NULL,        -- As in waits.
+  state VARCHAR NOT NULL USING COMPRESSION dict_fsst,  -- As in waits.
   runqueue_ns BIGINT,            -- As in waits.
   throttled_ns BIGINT NOT NULL,  -- As in waits.
-  syscall VARCHAR,               -- As in waits.
+  syscall VARCHAR USING COMPRESSION dict_fsst,  -- As in waits.
   lock_id UINTEGER,              -- Joins locks.
   path_id UINTEGER NOT NULL,     -- Joins paths.
-  waker_kind VARCHAR,            -- As in waits.
+  waker_kind VARCHAR USING COMPRESSION dict_fsst,  -- As in waits.
   waker_thread_id UINTEGER,      -- Joins threads.
   waker_path_id UINTEGER,        -- Joins paths.
   ended BOOLEAN NOT NULL         -- As in waits.

@@ -126,15 +126,22 @@ struct BlockRow {
   ThreadId thread{};
 };
 
+enum class EventNameId : std::uint32_t {};
+
+struct EventNameRow {
+  EventNameId id{};
+  std::string subsystem;
+  std::string name;
+};
+
 struct HitRow {
   Nanos ts = 0;
   Cpu cpu = 0;
   ThreadId thread{};
-  // The lengths of its parts of TraceRows::hit_text, which follow one another from `text`.
-  std::uint32_t subsystem = 0;
-  std::uint32_t name = 0;
-  std::uint32_t fields = 0;
-  std::size_t text = 0;
+  EventNameId name{};
+  // Its fields, in TraceRows::hit_text.
+  std::uint32_t size = 0;
+  std::size_t start = 0;
 };
 
 struct GapRow {
@@ -146,6 +153,7 @@ struct GapRow {
 // All are appended.
 struct TraceRows {
   std::vector<CallNameRow> call_names;
+  std::vector<EventNameRow> event_names;
   std::vector<ArgumentsRow> arguments;
   std::vector<DeviceRow> devices;
   std::vector<AffinityRow> affinities;
@@ -163,18 +171,13 @@ struct TraceRows {
   // Strings of their own would make allocation a sixth of an import's time.
   std::string hit_text;
 
-  // The subsystem, name and fields of one of `hits`.
-  using HitTexts = std::array<std::string_view, 3>;
-  HitTexts texts_of(const HitRow& hit) const {
-    const char* text = hit_text.data() + hit.text;
-    return {{{text, hit.subsystem},
-             {text + hit.subsystem, hit.name},
-             {text + hit.subsystem + hit.name, hit.fields}}};
+  std::string_view fields_of(const HitRow& hit) const {
+    return {hit_text.data() + hit.start, hit.size};
   }
-  void add_hit(Nanos ts, Cpu cpu, ThreadId thread, const HitTexts& texts) {
-    const auto size = [&](int part) { return static_cast<std::uint32_t>(texts[part].size()); };
-    hits.push_back({ts, cpu, thread, size(0), size(1), size(2), hit_text.size()});
-    for (const std::string_view text : texts) hit_text += text;
+  void add_hit(Nanos ts, Cpu cpu, ThreadId thread, EventNameId name, std::string_view fields) {
+    hits.push_back(
+        {ts, cpu, thread, name, static_cast<std::uint32_t>(fields.size()), hit_text.size()});
+    hit_text += fields;
   }
 
   // About how much memory they take.

@@ -1,7 +1,7 @@
 -- What the view `spans` is made of. This and the following tables are filled only in a trace.
 CREATE TABLE span_rows (
-  ts BIGINT NOT NULL,           -- As in spans.
-  dur BIGINT NOT NULL,          -- As in spans.
+  ts BIGINT NOT NULL USING COMPRESSION bitpacking,  -- As in spans.
+  dur BIGINT NOT NULL USING COMPRESSION bitpacking,  -- As in spans.
   thread_id UINTEGER NOT NULL,  -- As in spans.
   cpu USMALLINT NOT NULL,       -- As in spans.
   state ENUM('running', 'runnable', 'throttled', 'sleeping', 'blocked', 'iowait', 'stopped', 'unknown') NOT NULL,  -- As in spans.
@@ -13,6 +13,13 @@ CREATE TABLE span_rows (
 CREATE TABLE syscall_names (
   name_id USMALLINT NOT NULL,  -- Unique in the file.
   name VARCHAR NOT NULL        -- On the architecture of the program that made the call.
+);
+
+-- The name of a tracepoint that was hit.
+CREATE TABLE event_names (
+  name_id UINTEGER NOT NULL,   -- Unique in the file.
+  subsystem VARCHAR NOT NULL,  -- As in events.
+  name VARCHAR NOT NULL        -- As in events.
 );
 
 -- The six argument registers of a call. Calls with the same ones mostly share a row.
@@ -28,8 +35,8 @@ CREATE TABLE syscall_args (
 
 -- What the view `syscalls` is made of.
 CREATE TABLE syscall_rows (
-  ts BIGINT NOT NULL,           -- As in syscalls.
-  dur BIGINT NOT NULL,          -- As in syscalls.
+  ts BIGINT NOT NULL USING COMPRESSION bitpacking,  -- As in syscalls.
+  dur BIGINT NOT NULL USING COMPRESSION bitpacking,  -- As in syscalls.
   thread_id UINTEGER NOT NULL,  -- As in syscalls.
   name_id USMALLINT NOT NULL,   -- Joins syscall_names.
   args_id UINTEGER NOT NULL,    -- Joins syscall_args.
@@ -57,7 +64,7 @@ CREATE TABLE syscall_stacks (
 CREATE TABLE futex_wake_rows (
   wake_id UINTEGER NOT NULL,          -- As in futex_wakes.
   parent_wake_id UINTEGER,            -- As in futex_wakes.
-  ts BIGINT NOT NULL,                 -- As in futex_wakes.
+  ts BIGINT NOT NULL USING COMPRESSION bitpacking,  -- As in futex_wakes.
   address UBIGINT,                    -- As in futex_wakes.
   lock_id UINTEGER,                   -- As in futex_wakes.
   waker_thread_id UINTEGER,           -- As in futex_wakes.
@@ -120,11 +127,10 @@ CREATE TABLE block_rows (
 
 -- What the view `events` is made of.
 CREATE TABLE event_rows (
-  ts BIGINT NOT NULL,          -- As in events.
+  ts BIGINT NOT NULL USING COMPRESSION bitpacking,  -- As in events.
   cpu USMALLINT NOT NULL,      -- As in events.
   thread_id UINTEGER,          -- As in events, but 0 for an idle task and 4294967294 for a dying one.
-  subsystem VARCHAR NOT NULL USING COMPRESSION dict_fsst,  -- As in events.
-  name VARCHAR NOT NULL USING COMPRESSION dict_fsst,  -- As in events.
+  name_id UINTEGER NOT NULL,   -- Joins event_names.
   fields JSON NOT NULL USING COMPRESSION zstd  -- As in events.
 );
 

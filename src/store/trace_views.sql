@@ -89,9 +89,10 @@ CREATE VIEW events AS
 SELECT hit.ts,                   -- When.
        nullif(hit.cpu, 65535)::INTEGER AS cpu,  -- Where. NULL if an imported file does not say.
        CASE hit.thread_id WHEN 0 THEN 0 WHEN 4294967294 THEN -1 ELSE thread.tid END AS tid,  -- The thread that hit it; 0 for a CPU's idle task; -1 where perf has that, for a dying one. NULL if that is no target, or not known.
-       hit.subsystem,            -- As in SUBSYSTEM:EVENT.
-       hit.name,                 -- The EVENT.
+       names.subsystem,          -- As in SUBSYSTEM:EVENT.
+       names.name,               -- The EVENT.
        hit.fields,               -- A JSON object: fields->>'name' gives one.
        thread.thread_id          -- Joins threads.
 FROM event_rows hit
+JOIN event_names names ON names.name_id = hit.name_id
 LEFT JOIN threads thread ON thread.thread_id = hit.thread_id;

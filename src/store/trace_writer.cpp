@@ -57,10 +57,11 @@ void write_machine(const Database& database, const TraceRows& rows) {
   append(database, "block_rows", rows.requests, [](Appender& out, const BlockRow& row) {
     out.row(row.ts, row.dur, row.queue_ns, row.device, row.op, row.bytes, unless_zero(row.thread));
   });
+  append(database, "event_names", rows.event_names,
+         [](Appender& out, const EventNameRow& row) { out.row(row.id, row.subsystem, row.name); });
   append(database, "event_rows", rows.hits, [&](Appender& out, const HitRow& row) {
-    const auto [subsystem, name, fields] = rows.texts_of(row);
     out.row(row.ts, row.cpu, row.thread == kIdleTask ? ThreadId{} : unless_zero(row.thread),
-            subsystem, name, fields);
+            row.name, LastingText{rows.fields_of(row)});
   });
   append(database, "trace_gaps", rows.gaps,
          [](Appender& out, const GapRow& row) { out.row(row.ts, row.dur, row.cpu); });

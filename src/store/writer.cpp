@@ -4,6 +4,7 @@
 #include <fmt/core.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <cerrno>
 #include <csignal>
 #include <map>
@@ -122,8 +123,15 @@ void write_time(const Database& database, const Batch& batch) {
   });
 }
 
+void write_new_rows(const Database& database, const Batch& batch) {
+  write_names(database, batch);
+  write_time(database, batch);
+  write_trace(database, batch.trace);
+}
+
 std::size_t bytes_of(const Batch& batch) {
-  std::size_t bytes = batch.trace.bytes() + batch.waits.size() * sizeof(WaitRow) +
+  std::size_t bytes = batch.trace.bytes() + batch.threads.size() * sizeof(ThreadRow) +
+                      batch.waits.size() * sizeof(WaitRow) +
                       batch.locations.size() * sizeof(LocationRow::Frame);
   for (const SampleRow& row : batch.samples) bytes += sizeof row + row.labels.size();
   for (const PathRow& row : batch.paths) bytes += row.locations.size() * sizeof(LocationId);
@@ -163,9 +171,7 @@ Error write_failure(const std::string& path, const DatabaseError& error) {
 
 void write_rows(const Database& database, const Batch& batch) {
   write_totals(database, batch);
-  write_names(database, batch);
-  write_time(database, batch);
-  write_trace(database, batch.trace);
+  write_new_rows(database, batch);
 }
 
 struct Writer::Impl {
@@ -194,6 +200,11 @@ struct Writer::Impl {
 
   // Every commit is a checkpoint, so DuckDB writes no log and the file is whole by itself.
   void commit() {
+    change([&](const Database& open) {
+      write_meta(open, totals.meta);
+      write_totals(open, totals);
+    });
+    totals = {};
     attempt([](const Database& open) { open.query("COMMIT"); });
     in_transaction = false;
     uncommitted_bytes = 0;
@@ -218,6 +229,7 @@ struct Writer::Impl {
   std::optional<Error> failure;
   bool in_transaction = false;
   std::size_t uncommitted_bytes = 0;
+  Batch totals;  // Rows that replace others. Merging them is slow, so it waits for the commit.
 };
 
 Writer::Writer(const std::string& path, Publication publication)
@@ -238,14 +250,13 @@ Writer::Writer(const std::string& path, Publication publication)
 Writer::~Writer() = default;
 
 void Writer::write(const Batch& batch) {
-  std::vector<MetaRow> meta = batch.meta;
-  std::erase_if(meta, [](const MetaRow& row) {
-    return row.key == kFormatVersionKey || row.key == kFinishedKey;
+  impl_->change([&](const Database& database) { write_new_rows(database, batch); });
+  Batch& totals = impl_->totals;
+  std::ranges::copy_if(batch.meta, std::back_inserter(totals.meta), [](const MetaRow& row) {
+    return row.key != kFormatVersionKey && row.key != kFinishedKey;
   });
-  impl_->change([&](const Database& database) {
-    write_meta(database, meta);
-    write_rows(database, batch);
-  });
+  std::ranges::copy(batch.threads, std::back_inserter(totals.threads));
+  std::ranges::copy(batch.losses, std::back_inserter(totals.losses));
   const bool in_sight = impl_->publication == Publication::at_first_write;
   if (!in_sight && (impl_->uncommitted_bytes += bytes_of(batch)) < kMostUncommittedBytes) return;
   impl_->commit();
@@ -254,9 +265,7 @@ void Writer::write(const Batch& batch) {
 }
 
 void Writer::finish() {
-  impl_->change([](const Database& database) {
-    write_meta(database, {{std::string(kFinishedKey), "true"}});
-  });
+  impl_->totals.meta.push_back({std::string(kFinishedKey), "true"});
   impl_->commit();
   if (impl_->publication != Publication::never) impl_->file.publish();
   impl_->database.reset();

@@ -88,8 +88,9 @@ class Reader {
   }
 
   Lanes hits(std::string_view owner) {
-    return read(fmt::format("SELECT {0} AS id, ts, 0, subsystem || ':' || name, rowid "
-                            "FROM recording.main.event_rows WHERE {0} IS NOT NULL",
+    return read(fmt::format("SELECT {0} AS id, ts, 0, subsystem || ':' || name, hit.rowid "
+                            "FROM recording.main.event_rows hit JOIN event_names USING (name_id) "
+                            "WHERE {0} IS NOT NULL",
                             owner),
                 [&](const Cells& cells, Item& item) {
                   item.value = source_.names.id_of(cells.text(0));

@@ -17,6 +17,7 @@ Clipper::Clipper(const Excerpt& excerpt)
                             out_.add({.placeholder = std::string(frame_names::kNoStack)})});
   }
   for (const CallNameRow& row : excerpt.lasting.call_names) call_names_[row.id] = &row;
+  out_.trace.event_names = excerpt.lasting.event_names;
   out_.trace.devices = excerpt.lasting.devices;
 
   std::vector<AffinityRow> affinities = excerpt.lasting.affinities;
@@ -202,7 +203,7 @@ void Clipper::add_machine(const TraceRows& rows) {
   }
   for (const HitRow& hit : rows.hits) {
     if (!inside(hit.ts)) continue;
-    out_.trace.add_hit(hit.ts - from_, hit.cpu, known(hit.thread), rows.texts_of(hit));
+    out_.trace.add_hit(hit.ts - from_, hit.cpu, known(hit.thread), hit.name, rows.fields_of(hit));
   }
 }
 

@@ -29,6 +29,7 @@ void Window::add(Chunk chunk, Nanos taken_at, std::vector<Loss> losses) {
   for (MetaRow& row : std::exchange(chunk.meta, {})) tally_.facts[row.key] = std::move(row.value);
   tally_.losses = std::move(losses);
   for (const CallNameRow& row : chunk.trace.call_names) lasting_.call_names.push_back(row);
+  for (const EventNameRow& row : chunk.trace.event_names) lasting_.event_names.push_back(row);
   for (const DeviceRow& row : chunk.trace.devices) lasting_.devices.push_back(row);
 
   bytes_ += chunk.bytes();

@@ -218,8 +218,14 @@ void Tracer::on(const trace::Hit& event) {
                           : event.tid == kDyingTid  ? kDyingTask
                                                     : id_of(event.tid, ts);
   ++hits_;
-  chunk_.trace.add_hit(ts, static_cast<Cpu>(event.cpu), thread,
-                       {event.subsystem, event.name, event.fields});
+  event_key_.assign(event.subsystem).append(1, '\0').append(event.name);
+  const auto [name, is_new] =
+      event_names_.try_emplace(event_key_, static_cast<EventNameId>(event_names_.size() + 1));
+  if (is_new) {
+    chunk_.trace.event_names.push_back(
+        {name->second, std::string(event.subsystem), std::string(event.name)});
+  }
+  chunk_.trace.add_hit(ts, static_cast<Cpu>(event.cpu), thread, name->second, event.fields);
 }
 
 void Tracer::on(const trace::Device& event) {

@@ -88,6 +88,8 @@ class Tracer final : public trace::Sink {
   std::deque<Place> places_;  // Growing it moves none.
   Place nowhere_{trace::kNoCpu};
   std::unordered_map<std::uint64_t, std::string> device_names_;
+  std::unordered_map<std::string, EventNameId> event_names_;
+  std::string event_key_;
   bool full_ = false;
   std::uint64_t events_ = 0;
   std::uint64_t hits_ = 0;

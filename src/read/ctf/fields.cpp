@@ -10,9 +10,6 @@
 namespace dwell::ctf {
 namespace {
 
-bool is_number(Shape shape) {
-  return shape == Shape::unsigned_number || shape == Shape::signed_number;
-}
 bool is_list(Shape shape) { return shape == Shape::unsigned_list || shape == Shape::signed_list; }
 
 ByteCursor cursor_on(std::string_view bytes) { return ByteCursor(std::as_bytes(std::span(bytes))); }
@@ -86,13 +83,6 @@ Layout::Layout(ByteCursor& record)
   }
 }
 
-FieldIndex Layout::find(Scope scope, std::string_view field) const {
-  for (std::size_t i = 0; i < fields.size(); ++i) {
-    if (fields[i].name == field && fields[i].scope == scope) return i;
-  }
-  return std::nullopt;
-}
-
 void EventFields::read(const Layout& layout, ByteCursor& record) {
   layout_ = &layout;
   values_.resize(layout.fields.size());
@@ -104,11 +94,6 @@ void EventFields::read(const Layout& layout, ByteCursor& record) {
       value.bytes = take_text(record);
     }
   }
-}
-
-std::optional<std::int64_t> EventFields::number_at(FieldIndex index) const {
-  if (!index || !is_number(values_[*index].shape)) return std::nullopt;
-  return static_cast<std::int64_t>(values_[*index].number);
 }
 
 std::optional<std::string_view> EventFields::text_at(FieldIndex index) const {

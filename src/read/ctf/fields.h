@@ -25,7 +25,16 @@ struct Layout {
   // From the rest of an event_class record.
   explicit Layout(ByteCursor& record);
 
-  FieldIndex find(Scope scope, std::string_view field) const;
+  // An event's own fields come last, and are asked for most.
+  FieldIndex find(Scope scope, std::string_view field) const {
+    for (std::size_t i = fields.size(); i-- > 0;) {
+      const std::string& candidate = fields[i].name;
+      if (candidate.size() != field.size() || (!field.empty() && candidate[0] != field[0]))
+        continue;
+      if (candidate == field && fields[i].scope == scope) return i;
+    }
+    return std::nullopt;
+  }
 
   std::string subsystem;
   std::string name;
@@ -44,7 +53,10 @@ class EventFields final : public HitFields {
   // From the rest of an event record, which must outlive their use.
   void read(const Layout& layout, ByteCursor& record);
 
-  std::optional<std::int64_t> number_at(FieldIndex index) const;
+  std::optional<std::int64_t> number_at(FieldIndex index) const {
+    if (!index || !is_number(values_[*index].shape)) return std::nullopt;
+    return static_cast<std::int64_t>(values_[*index].number);
+  }
   std::optional<std::string_view> text_at(FieldIndex index) const;
   void append_list(FieldIndex index, std::vector<std::uint64_t>& out) const;
 

@@ -54,6 +54,10 @@ void write_json(JsonWriter& json, const bt_field* field) {
   }
 }
 
+bool is_never_read(std::string_view field) {
+  return field == "perf_id" || field == "perf_stream_id" || field == "common_preempt_count";
+}
+
 std::uint64_t bits_of(const bt_field* field, bool is_signed) {
   return is_signed ? static_cast<std::uint64_t>(bt.field_integer_signed_get_value(field))
                    : bt.field_integer_unsigned_get_value(field);
@@ -67,7 +71,7 @@ std::optional<std::int64_t> integer_member(const bt_field* structure, const char
                            : nullptr;
   if (member == nullptr) return std::nullopt;
   const Shape shape = shape_of(bt.field_borrow_class_const(member));
-  if (shape != Shape::signed_number && shape != Shape::unsigned_number) return std::nullopt;
+  if (!is_number(shape)) return std::nullopt;
   return static_cast<std::int64_t>(bits_of(member, shape == Shape::signed_number));
 }
 
@@ -93,12 +97,14 @@ const PayloadWriter::Plan& PayloadWriter::plan_of(const bt_event* event) {
     for (std::uint64_t i = 0; i < bt.field_class_structure_get_member_count(kind); ++i) {
       const auto* member = bt.field_class_structure_borrow_member_by_index_const(kind, i);
       const bt_field_class* type = bt.field_class_structure_member_borrow_field_class_const(member);
-      part.shapes.push_back(shape_of(type));
+      const char* member_name = bt.field_class_structure_member_get_name(member);
       const bool is_integer = is_a(type, BT_FIELD_CLASS_TYPE_INTEGER);
       bytes += is_integer ? bt.field_class_integer_get_field_value_range(type) / 8 : 16;
+      if (is_never_read(member_name)) continue;
+      part.members.emplace_back(i, shape_of(type));
       fields.emplace_back(
           borrow == bt.event_borrow_payload_field_const ? Scope::payload : Scope::context,
-          bt.field_class_structure_member_get_name(member));
+          member_name);
     }
   }
   out_.put(static_cast<std::uint32_t>(bytes));
@@ -109,7 +115,7 @@ const PayloadWriter::Plan& PayloadWriter::plan_of(const bt_event* event) {
 
 void PayloadWriter::write_field(const bt_field* field, Shape shape) {
   out_.put(shape);
-  if (shape == Shape::unsigned_number || shape == Shape::signed_number) {
+  if (is_number(shape)) {
     out_.put(bits_of(field, shape == Shape::signed_number));
   } else if (shape == Shape::text) {
     out_.text({bt.field_string_get_value(field), bt.field_string_get_length(field)});
@@ -135,9 +141,8 @@ void PayloadWriter::write(const bt_event* event, Nanos ts, std::int32_t cpu) {
   out_.put(plan.index).put(ts).put(cpu);
   for (const Part& part : plan.parts) {
     const bt_field* structure = part.borrow(event);
-    for (std::size_t i = 0; i < part.shapes.size(); ++i) {
-      write_field(bt.field_structure_borrow_member_field_by_index_const(structure, i),
-                  part.shapes[i]);
+    for (const auto& [index, shape] : part.members) {
+      write_field(bt.field_structure_borrow_member_field_by_index_const(structure, index), shape);
     }
   }
   out_.end();

@@ -22,7 +22,7 @@ class PayloadWriter {
   // The members of the stream's context, of the event's own, and of its payload.
   struct Part {
     const bt_field* (*borrow)(const bt_event*);
-    std::vector<Shape> shapes;
+    std::vector<std::pair<std::uint64_t, Shape>> members;  // With their indexes.
   };
   struct Plan {
     std::uint32_t index = 0;

@@ -33,6 +33,10 @@ enum class Shape : std::uint8_t {
   signed_list
 };
 
+inline bool is_number(Shape shape) {
+  return shape == Shape::unsigned_number || shape == Shape::signed_number;
+}
+
 class WireWriter {
  public:
   explicit WireWriter(int fd) : fd_(fd), buffer_(2 * kBatchBytes, '\0') {}

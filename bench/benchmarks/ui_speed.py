@@ -13,14 +13,17 @@ EVENTS, CPUS, THREADS = 50_000_000, 128, 5000
 STACKS = 200_000
 # The names are those of ui/tests/speed.ts.
 FIGURES = {
-    "timeline_first": "Timeline: first view, ms",
+    "overview_first": "Overview: its first chart, ms",
+    "overview_whole": "With the findings, ms",
+    "timeline_first": "Timeline: the threads' tracks, ms",
+    "timeline_whole": "With the machine's curves, ms",
     "zoom": "Zoom, p95, ms",
     "pan": "Pan, p95, ms",
     "next": "Next event with its stacks, p95, ms",
     "scroll": "Scroll to other tracks, p95, ms",
     "timeline_tab": "The tab's peak memory, MB",
     "timeline_server": "The server's peak memory, MB",
-    "flame_first": "Flame graph: first view, ms",
+    "flame_whole": "Flame graph: first view, ms",
     "flame_zoom": "Zoom until the frame is painted, p95, ms",
     "flame_tab": "The tab's peak memory, MB",
     "flame_server": "The server's peak memory, MB",

@@ -89,11 +89,16 @@ async function measure(file: string, view: string, drive: (page: Page) => Promis
   const server = await startServer(file);
   await page.goto(`${server.url}#view=${view}`);
   await page.waitForFunction(
-    () => document.querySelector("main canvas") && !document.querySelector("[aria-busy=true]"),
+    () =>
+      document.querySelector("main canvas") &&
+      !document.querySelector(".plot > .loading") &&
+      !document.querySelector("[aria-label=Activity]")?.textContent?.includes("Loading"),
   );
   const first = performance.now() - start;
+  await page.waitForFunction(() => !document.querySelector("[aria-busy=true]"));
   const figures = {
     [`${view}_first`]: [first],
+    [`${view}_whole`]: [performance.now() - start],
     ...(await drive(page)),
     [`${view}_tab`]: [await tabMegabytes(browser)],
     [`${view}_server`]: [peakMegabytes(server.pid)],
@@ -106,6 +111,7 @@ async function measure(file: string, view: string, drive: (page: Page) => Promis
 const [trace, profile] = process.argv.slice(2);
 console.log(
   JSON.stringify({
+    ...(trace ? await measure(trace, "overview", () => Promise.resolve({})) : {}),
     ...(trace ? await measure(trace, "timeline", useTimeline) : {}),
     ...(profile ? await measure(profile, "flame", useFlameGraph) : {}),
   }),

@@ -198,19 +198,24 @@ const std::vector<StackFrame>& Describer::stack(std::int64_t path) {
       recording_.query(fmt::format("SELECT locations FROM paths WHERE path_id = {}", path));
   if (paths.rows() == 0) return stacks_[path];
   const std::vector<std::int64_t> locations = paths.integers(0, 0);
-  std::string list = "-1";
-  for (const std::int64_t location : locations) list += "," + std::to_string(location);
-  const Result rows = recording_.query(
-      "SELECT location_id, name, source, kind FROM frame_kinds "
-      "WHERE location_id IN (" +
-      list + ") ORDER BY depth");
+  std::string missing;
+  for (const std::int64_t location : locations) {
+    if (frames_.try_emplace(location).second) missing += "," + std::to_string(location);
+  }
+  if (!missing.empty()) {
+    const Result rows = recording_.query(fmt::format(
+        "SELECT location_id, name, source, kind FROM frame_kinds WHERE location_id IN ({}) "
+        "ORDER BY depth",
+        missing.substr(1)));
+    for (std::size_t row = 0; row < rows.rows(); ++row) {
+      frames_[rows.integer(row, 0)].push_back({std::string(rows.text(row, 1)),
+                                               std::string(rows.text(row, 2)),
+                                               std::string(rows.text(row, 3))});
+    }
+  }
   std::vector<StackFrame> frames;
   for (const std::int64_t location : locations) {
-    for (std::size_t row = 0; row < rows.rows(); ++row) {
-      if (rows.integer(row, 0) != location) continue;
-      frames.push_back({std::string(rows.text(row, 1)), std::string(rows.text(row, 2)),
-                        std::string(rows.text(row, 3))});
-    }
+    frames.insert(frames.end(), frames_[location].begin(), frames_[location].end());
   }
   return stacks_[path] = std::move(frames);
 }

@@ -81,6 +81,7 @@ class Describer {
   std::mutex mutex_;
   Recording recording_;
   std::unordered_map<std::int64_t, std::vector<StackFrame>> stacks_;
+  std::unordered_map<std::int64_t, std::vector<StackFrame>> frames_;  // By location.
 };
 
 // What the waker was doing: a thread's span, or an interrupt.

@@ -6,7 +6,6 @@
 #include <utility>
 
 #include "analysis/each_row.h"
-#include "base/error.h"
 
 namespace dwell::timeline {
 namespace {
@@ -30,7 +29,8 @@ struct Cells {
 
 class Reader {
  public:
-  Reader(const LaneSource& source, std::span<const std::uint32_t> ids) : source_(source) {
+  Reader(const LaneSource& source, std::span<const std::uint32_t> ids)
+      : source_(source), is_small_(!ids.empty() && ids.size() * 50 < source.layout.threads.size()) {
     for (const std::uint32_t id : ids) ids_ += (ids_.empty() ? "" : ",") + std::to_string(id);
   }
 
@@ -181,18 +181,23 @@ class Reader {
 
   template <class Take>
   void scan(const std::string& query, const Take& take) {
-    for_each_row(source_.recording, query, [&](const Result& rows, std::size_t row) {
-      if (row == 0 && source_.cancelled) throw Error("the timeline was closed");
+    const auto on_row = [&](const Result& rows, std::size_t row) {
+      if (row == 0) source_.between_pieces();
       Item item{.ts = rows.integer(row, 1), .dur = rows.integer(row, 2)};
       take(Cells{rows, row}, item);
-    });
+    };
+    if (!is_small_) return for_each_row(source_.recording, query, on_row);
+    const Result rows = source_.recording.query(query);
+    for (std::size_t row = 0, count = rows.rows(); row < count; ++row) on_row(rows, row);
   }
 
   // The writer stores a row when it ends, so nearly all of a lane's arrive in order.
   template <class Fill>
   Lanes read(const std::string& query, const Fill& fill) {
     Lanes lanes;
-    scan(ids_.empty() ? query : fmt::format("FROM ({}) WHERE id IN ({})", query, ids_),
+    scan(ids_.empty()
+             ? query
+             : fmt::format("FROM ({}) WHERE id IN (SELECT unnest([{}]::UINTEGER[]))", query, ids_),
          [&](const Cells& cells, Item& item) {
            fill(cells, item);
            lanes[narrow(cells.rows.integer(cells.row, 0))].add(item);
@@ -202,6 +207,7 @@ class Reader {
   }
 
   const LaneSource& source_;
+  bool is_small_;  // Then its rows are held rather than streamed, which takes half the time.
   std::string ids_;
 };
 

@@ -2,10 +2,10 @@
 #pragma once
 
 #include <array>
-#include <atomic>
 #include <compare>
 #include <cstdint>
 #include <deque>
+#include <functional>
 #include <map>
 #include <mutex>
 #include <span>
@@ -70,7 +70,7 @@ struct LaneSource {
   const Recording& recording;
   const Layout& layout;
   NameTable& names;
-  const std::atomic<bool>& cancelled;  // Makes the reading throw.
+  std::function<void()> between_pieces;  // It may wait, or throw.
 };
 
 // One scan of the family's table, for these ids or else for all. A lane without items is left out.

@@ -23,9 +23,23 @@ const Lane* Index::find(LaneKey key) const {
   return whole_.test(raw(key.family)) ? &empty_ : nullptr;
 }
 
+void Index::note_request() { last_request_ = monotonic_now(); }
+
+void Index::give_way() const {
+  constexpr Nanos kQuiet = 120 * kMillisecond;
+  while (!closing_ && monotonic_now() - last_request_ < kQuiet) {
+    std::this_thread::sleep_for(std::chrono::nanoseconds(kQuiet / 4));
+  }
+}
+
 // A lane that is there already stays, since a request may be reading it.
 void Index::read(const Recording& recording, Family family, std::span<const std::uint32_t> ids) {
-  std::map<LaneKey, Lane> read = read_lanes({recording, layout_, names_, closing_}, family, ids);
+  const auto between_pieces = [&] {
+    if (&recording == &for_background_) give_way();
+    if (closing_) throw Error("the timeline was closed");
+  };
+  std::map<LaneKey, Lane> read =
+      read_lanes({recording, layout_, names_, between_pieces}, family, ids);
   for (const std::uint32_t id : ids) read[{family, id}];
   const std::lock_guard lock(mutex_);
   lanes_.merge(read);

@@ -29,9 +29,13 @@ class Index {
   // Starts on all the others, unless it has. Call it once the first view has its lanes.
   void read_ahead();
   bool is_complete() const;
+  // Holds that back while the user steps from event to event. Its low priority is not enough, since
+  // DuckDB's threads share the work.
+  void note_request();
 
  private:
   const Lane* find(LaneKey key) const;
+  void give_way() const;
   void read(const Recording& recording, Family family, std::span<const std::uint32_t> ids);
 
   Recording for_requests_;
@@ -46,6 +50,7 @@ class Index {
   std::bitset<kFamilyNames.size()> whole_;
 
   std::atomic<bool> closing_ = false;
+  std::atomic<Nanos> last_request_ = 0;
   std::once_flag started_;
   std::thread background_;
 };

@@ -112,6 +112,7 @@ void write_details(JsonWriter& json, const Index& index, const Details& details)
 
 std::string event(ApiCall& call) {
   const Served& file = served(call);
+  file.index.note_request();
   const Clue clue = clue_in(call);
   const std::string move =
       call.parameters().choice("move", {"none", "next", "previous", "waker", "entry", "exit"});

@@ -124,7 +124,7 @@ function Timeline({ tracks }: { tracks: Tracks }) {
     finder.loading && !found && params.start === undefined && params.at !== undefined;
   const near = rowsBetween(rows, scroll - OVERSCAN, scroll + area.height + OVERSCAN);
   const lanes = useLanes(near, view, arriving ? 0 : area.width);
-  const overview = useOverview(tracks);
+  const overview = useOverview(tracks, lanes.data !== undefined);
 
   const controls: Controls = {
     scrollTo,

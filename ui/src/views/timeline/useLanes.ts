@@ -9,6 +9,7 @@ import type { Row } from "./rows";
 const COLUMN_PIXELS = 2;
 const OVERVIEW_COLUMNS = 400;
 const OVERVIEW_THREADS = 100;
+const MACHINE_LANES = /\b(busy|depth|requests|throughput):\d+,/g;
 
 export const lanesOf = (rows: readonly Row[]): string =>
   rows.flatMap((row) => row.strips.map((strip) => strip.lane)).join();
@@ -30,8 +31,10 @@ function gridFor([start, end]: Span, width: number) {
  * starve the picture for as long as a key is held.
  */
 export function useLanes(rows: readonly Row[], view: Span, width: number): Answer<Lanes> {
-  const wish = width > 1 ? JSON.stringify({ lanes: lanesOf(rows), ...gridFor(view, width) }) : "";
   const [settled, setSettled] = useState<{ wish?: string; data?: Lanes; error?: unknown }>({});
+  // The machine's curves take as long to read as all the rest, which need not wait for them.
+  const lanes = lanesOf(rows).replace(settled.data ? "" : MACHINE_LANES, "");
+  const wish = width > 1 ? JSON.stringify({ lanes, ...gridFor(view, width) }) : "";
   const asking = useRef(false);
   useLayoutEffect(() => {
     if (!wish || asking.current || settled.wish === wish) return;
@@ -47,19 +50,25 @@ export function useLanes(rows: readonly Row[], view: Span, width: number): Answe
   }, [wish, settled]);
 
   // Not earlier, or it would compete with the first view.
-  const shown = settled.data !== undefined;
+  const shown = settled.data !== undefined && settled.wish === wish;
+  const begun = useRef(false);
   useEffect(() => {
-    if (shown) call("timeline/read_ahead").catch(() => undefined);
+    if (!shown || begun.current) return;
+    begun.current = true;
+    call("timeline/read_ahead").catch(() => undefined);
   }, [shown]);
   const retry = () => setSettled({ data: settled.data });
   return { data: settled.data, error: settled.error, loading: settled.wish !== wish, retry };
 }
 
 /** The busy CPUs of a trace, or else the samples of the most active threads. */
-export function useOverview(tracks: Tracks): number[] {
+export function useOverview(tracks: Tracks, wanted: boolean): number[] {
   const sampled = tracks.threads.slice(0, OVERVIEW_THREADS).map((t) => `samples:${t.thread_id}`);
   const lanes = tracks.traced ? "busy:0" : sampled.join();
-  const { data } = useApi<Lanes>("timeline/lanes", { lanes, columns: OVERVIEW_COLUMNS });
+  const { data } = useApi<Lanes>(wanted ? "timeline/lanes" : undefined, {
+    lanes,
+    columns: OVERVIEW_COLUMNS,
+  });
   return useMemo(() => {
     const sums = new Array<number>(OVERVIEW_COLUMNS).fill(0);
     const add = (column: number, value: number) => (sums[column] = (sums[column] ?? 0) + value);

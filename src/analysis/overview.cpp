@@ -38,7 +38,7 @@ Overview read_overview(const Recording& recording) {
                 overview.event.condition());
   // The row without a state has the counts. Its sum is cast only to refuse one that overflows.
   const Result totals = recording.query(fmt::format(R"(
-      SELECT state, sum(ns)::BIGINT, count(DISTINCT thread_id), count(DISTINCT pid)
+      SELECT state, sum(ns)::BIGINT, count(DISTINCT thread_id), count(DISTINCT nullif(pid, 0))
       FROM {} JOIN threads USING (thread_id) WHERE ns > 0 GROUP BY ROLLUP (state))",
                                                     weights));
   for (std::size_t row = 0; row < totals.rows(); ++row) {

@@ -67,7 +67,8 @@ std::string without_pmu(const std::string& source) {
   return fmt::format("{}{}{}", parts[1], colon ? ":" : "", parts[2]);
 }
 
-// Those other than wall time, the most sampled first.
+// Those other than wall time: CPU time first and tracepoints last, otherwise the most sampled
+// first.
 std::vector<SampledEvent> imported_events(const Recording& recording) {
   const Result rows = recording.query(
       "SELECT event, count(*) FROM sample_rows WHERE event <> 'wall' GROUP BY ALL ORDER BY event");
@@ -91,8 +92,14 @@ std::vector<SampledEvent> imported_events(const Recording& recording) {
     for (const std::string& source : event.sources) sum += counts[source];
     return sum;
   };
+  const std::set<std::string> hits = hit_events(recording);
+  const auto rank = [&](const SampledEvent& event) {
+    const std::string_view base = without_modifiers(event.name);
+    const bool is_time = base == "cycles" || base == "cpu-clock" || base == "task-clock";
+    return std::tuple(!hits.contains(event.name), is_time, samples(event));
+  };
   std::stable_sort(events.begin(), events.end(),
-                   [&](const auto& a, const auto& b) { return samples(a) > samples(b); });
+                   [&](const auto& a, const auto& b) { return rank(a) > rank(b); });
   return events;
 }
 
@@ -115,6 +122,14 @@ std::string SampledEvent::condition() const {
   return "event IN (" + list + ")";
 }
 
+std::set<std::string> hit_events(const Recording& recording) {
+  std::set<std::string> names;
+  if (recording.query("FROM event_names LIMIT 1").rows() == 0) return names;
+  const Result rows = recording.query("SELECT DISTINCT event FROM memory.main.hit_samples");
+  for (std::size_t row = 0; row < rows.rows(); ++row) names.emplace(rows.text(row, 0));
+  return names;
+}
+
 std::vector<SampledEvent> list_events(const Recording& recording) {
   std::vector<SampledEvent> events = imported_events(recording);
   if (events.empty()) return {SampledEvent{}};
@@ -135,8 +150,9 @@ std::vector<SampledEvent> list_events(const Recording& recording) {
 
 SampledEvent shown_event(const Recording& recording) {
   const Result asked = recording.query("SELECT getvariable('event')::VARCHAR");
-  if (asked.is_null(0, 0)) return list_events(recording).front();
-  return select_event(recording, std::string(asked.text(0, 0)));
+  if (!asked.is_null(0, 0)) return select_event(recording, std::string(asked.text(0, 0)));
+  const SampledEvent first = list_events(recording).front();
+  return hit_events(recording).contains(first.name) ? select_event(recording, first.name) : first;
 }
 
 SampledEvent select_event(const Recording& recording, const std::string& name) {

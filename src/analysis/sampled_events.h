@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <set>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -35,7 +36,7 @@ struct SampledEvent {
 };
 
 // Never empty. The first is shown by default: wall time if that has stacks, else `main_event` in
-// `meta`, else the one with the most samples. The selection makes no difference.
+// `meta`, else CPU time, else the one with the most samples. The selection makes no difference.
 std::vector<SampledEvent> list_events(const Recording& recording);
 
 // The one that apply_selection() was asked for, or else the first.
@@ -50,5 +51,8 @@ std::vector<std::string> other_events(const Recording& recording, const SampledE
 
 // "cycles" for cycles:P, and for cycles/period=1000/. A tracepoint keeps its name.
 std::string_view without_modifiers(std::string_view event);
+
+// The tracepoints among them.
+std::set<std::string> hit_events(const Recording& recording);
 
 }  // namespace dwell

@@ -148,7 +148,13 @@ std::string rows_in_time(std::string_view table, const Selection& selection, Nan
 
 void select_rows(const Recording& recording, const Selection& selection,
                  const std::string& condition) {
-  std::string samples = "FROM all_samples WHERE " + condition;
+  // A hit is a row of `events`, so it is a sample only for a command that shows its event.
+  std::string samples =
+      hit_events(recording).empty()
+          ? "FROM all_samples WHERE " + condition
+          : "FROM (FROM all_samples UNION ALL BY NAME FROM memory.main.hit_samples "
+            "WHERE event = getvariable('event')) WHERE " +
+                condition;
   if (selection.event) samples += " AND " + select_event(recording, *selection.event).condition();
   std::string waits = "FROM all_waits WHERE " + condition;
   if (selection.min_wait) {

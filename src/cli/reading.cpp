@@ -113,7 +113,7 @@ Reading open_reading(const Arguments& arguments) {
 void explain_emptiness(const Reading& reading) {
   const Recording& recording = reading.recording;
   const Selection& selection = reading.selection;
-  if (recording.query("FROM all_samples LIMIT 1").rows() == 0) {
+  if (recording.query("FROM all_samples LIMIT 1").rows() == 0 && hit_events(recording).empty()) {
     warn(recording.path() + " holds no stacks",
          is_imported(recording) ? "dwell sql FILE 'SELECT name, count(*) FROM events GROUP BY name'"
                                 : "record for longer, or at a higher rate with -F");

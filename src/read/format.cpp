@@ -33,6 +33,12 @@ const Format* surest(const Probe& probe) {
 std::string_view conversion_for(std::string_view head) {
   constexpr std::size_t kTarMagicOffset = 257;
   if (head.starts_with("\x17\x08\x44tracing")) return "trace-cmd report FILE | dwell report -";
+  // The binary CPU profile of gperftools, and the texts of gperftools and Go.
+  if (head.starts_with(std::string_view("\0\0\0\0\0\0\0\0\3\0\0\0\0\0\0\0", 16)) ||
+      head.starts_with("heap profile: ") || head.starts_with("goroutine profile: ") ||
+      head.starts_with("--- contention") || head.starts_with("--- mutex")) {
+    return "go tool pprof -proto PROGRAM FILE | dwell report -";
+  }
   if (head.starts_with("BZh")) return "bzcat FILE | dwell report -";
   if (head.starts_with("\x04\x22\x4d\x18")) return "lz4cat FILE | dwell report -";
   if (head.starts_with("PK\x03\x04")) return "unzip it, and name what it holds";

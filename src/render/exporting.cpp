@@ -7,7 +7,12 @@
 namespace dwell {
 
 std::vector<SampledEvent> exported_events(const Recording& recording, const Selection& selection) {
-  return selection.event ? std::vector{shown_event(recording)} : list_events(recording);
+  const SampledEvent shown = shown_event(recording);
+  const std::set<std::string> hits = hit_events(recording);
+  if (selection.event || hits.contains(shown.name)) return {shown};
+  std::vector<SampledEvent> events = list_events(recording);
+  std::erase_if(events, [&](const SampledEvent& event) { return hits.contains(event.name); });
+  return events;
 }
 
 std::pair<Nanos, Nanos> selected_time(const Recording& recording, const Selection& selection) {

@@ -53,8 +53,9 @@ void write_origin(const Profile& profile, const Report& report, Page& page) {
     facts.push_back(format_duration(duration));
   }
   if (knows_threads(profile, overview)) {
-    facts.push_back(counted(overview.threads, "thread") + " in " +
-                    counted(overview.processes, "process", "processes"));
+    facts.push_back(counted(overview.threads, "thread"));
+    if (overview.processes > 0)
+      facts.back() += " in " + counted(overview.processes, "process", "processes");
   }
   if (const std::string backend = overview.text("backend"); !backend.empty()) {
     facts.push_back(backend + " backend");

@@ -96,3 +96,19 @@ SELECT hit.ts,                   -- When.
 FROM event_rows hit
 JOIN event_names names ON names.name_id = hit.name_id
 LEFT JOIN threads thread ON thread.thread_id = hit.thread_id;
+
+-- The stack of an imported tracepoint's hit. With --event, commands read these in place of samples.
+CREATE VIEW hit_samples AS
+SELECT hit.ts,         -- As in samples.
+       hit.thread_id,  -- Joins threads.
+       thread.tid,     -- As in threads.
+       hit.event,      -- SUBSYSTEM:EVENT.
+       hit.state,      -- As in samples.
+       hit.weight,     -- Always 1.
+       path.stack_id,  -- Joins stacks.
+       hit.dur,        -- Always 0.
+       hit.path_id     -- Joins paths.
+FROM sample_rows hit
+SEMI JOIN (SELECT concat_ws(':', nullif(subsystem, ''), name) AS event FROM event_names) USING (event)
+JOIN threads thread ON thread.thread_id = hit.thread_id
+JOIN paths path ON path.path_id = hit.path_id;

@@ -40,7 +40,7 @@ WITH edges AS NOT MATERIALIZED (
   FROM edges
 ), parts AS NOT MATERIALIZED (
   SELECT ts, dur, thread_id, event, state, weight, path_id, NULL::BIGINT AS wait_dur, labels
-  FROM sample_rows
+  FROM sample_rows ANTI JOIN (SELECT concat_ws(':', nullif(subsystem, ''), name) AS event FROM event_names) USING (event)
   UNION ALL
   SELECT ts, woken, thread_id, 'wall', state, weight_woken, path_id, dur, NULL
   FROM cuts WHERE weight_woken > 0

@@ -44,7 +44,8 @@ void write_events(JsonWriter& json, const Recording& recording) {
 }
 
 void write_file(JsonWriter& json, const Recording& recording) {
-  const Result sizes = recording.query("SELECT count(*), count(DISTINCT pid) FROM all_threads");
+  const Result sizes =
+      recording.query("SELECT count(*), count(DISTINCT nullif(pid, 0)) FROM all_threads");
   json.field("path", recording.path()).field("duration", duration_of(recording));
   json.field("threads", sizes.integer(0, 0)).field("processes", sizes.integer(0, 1));
   json.field("trace", is_trace(recording)).field("wakers", has_wakers(recording));

@@ -51,6 +51,7 @@ struct LaneKey {
   Family family = Family::states;
   std::uint32_t id = 0;
 
+  // NOLINTNEXTLINE(modernize-use-nullptr): it mistakes the 0 in the generated comparison.
   auto operator<=>(const LaneKey&) const = default;
 };
 

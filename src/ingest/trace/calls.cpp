@@ -53,7 +53,7 @@ ArgumentsId CallTracker::arguments_id(const Arguments& arguments) {
 }
 
 void CallTracker::enter(TracedThread& thread, const trace::SyscallEnter& entry, Nanos ts) {
-  abandon(thread, ts, false);
+  abandon(thread, ts, true);  // Its exit was not seen, so this is only the latest that it can be.
   const Kind& kind = kind_of(entry.abi, entry.number);
   // After a stop, a timed futex wait goes on under another name, with its registers as they were.
   const bool resumes_wait = kind.restarts && thread.futex.role == FutexCall::Role::waits &&

@@ -113,6 +113,7 @@ class BccReader {
  private:
   void read_line(std::string_view line) {
     const std::string_view text = trim(line);
+    if (const std::optional<Loss> loss = loss_in(line)) sink_.on(*loss);
     if (!text.empty() && indent_of(line) == 0 && !is_chatter(line)) {
       if (entries_.any() || !block_.empty()) lines_.reject();
     } else if (text.empty() || indent_of(line) == 0 || block_.size() >= kMostLinesOfEntry) {

@@ -126,6 +126,7 @@ class BpftraceReader {
       if (within_ == Within::key && line.find_first_of(",])") == 0) return read_key(line, false);
     }
     close();
+    if (const std::optional<Loss> loss = loss_in(line)) import_.sink().on(*loss);
     if (begun_ && !is_chatter(line)) lines_.reject();
   }
 

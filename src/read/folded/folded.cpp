@@ -26,6 +26,13 @@ std::optional<FoldedNumber> take_number(std::string_view& line) {
   return number;
 }
 
+// "1,234", unlike "0,234" and "1,23".
+bool may_have_thousands(std::string_view line) {
+  const std::string_view word = line.substr(line.find_last_of(" \t") + 1);
+  return word.size() >= 5 && word.size() <= 7 && word[word.size() - 4] == ',' && word[0] != '0' &&
+         FoldedNumber::parse(word);
+}
+
 // bcc ends no line before it prints the first stack.
 std::string_view tidied(std::string_view line) {
   return trim(line.starts_with("^C") ? line.substr(2) : line);
@@ -64,7 +71,7 @@ struct Layout {
 };
 
 // "main;worker 2 30" is one weight or two. It is two if every line has two, unless what would then
-// be a leaf and a number is also a caller.
+// be a leaf and a number is also a caller, or two lines would have the same stack.
 Layout layout_of(Input& input) {
   const std::string_view head = input.peek(kJudgedBytes + 1);
   const std::vector<std::string> lines =
@@ -74,6 +81,8 @@ Layout layout_of(Input& input) {
   std::size_t pairs = 0;
   std::array<int, 2> decimals{};
   std::set<std::string_view> leaves;
+  std::set<std::string_view> stacks;
+  bool repeats = false;
   for (const std::string& line : lines) {
     std::string_view stack = tidied(line);
     const std::optional<FoldedNumber> last = is_chatter(line) ? std::nullopt : take_number(stack);
@@ -84,6 +93,7 @@ Layout layout_of(Input& input) {
     if (const auto first = take_number(stack); first && !stack.empty()) {
       decimals[1] = std::max(decimals[1], first->decimals());
       if (singles == 0) leaves.insert(leaf);
+      if (singles == 0) repeats = !stacks.insert(stack).second || repeats;
       ++pairs;
     } else if (&line != &lines.back() || pairs < 2) {  // The last line may be cut.
       ++singles;
@@ -95,7 +105,7 @@ Layout layout_of(Input& input) {
                        [&](std::string_view frame) { return leaves.contains(frame); });
   };
   layout.differential =
-      singles == 0 && pairs >= 2 && std::none_of(lines.begin(), lines.end(), calls_on);
+      singles == 0 && pairs >= 2 && !repeats && std::none_of(lines.begin(), lines.end(), calls_on);
   const int most = std::max(decimals[0], layout.differential ? decimals[1] : 0);
   layout.places = most == 0 ? 0 : most <= 3 ? 3 : 6;
   return layout;
@@ -117,6 +127,7 @@ class FoldedReader {
                           layout_.places == 3 ? "thousandths" : "millionths");
     }
     while (const std::optional<std::string_view> line = lines_.next()) {
+      if (const std::optional<Loss> loss = loss_in(*line)) import_.sink().on(*loss);
       if (!is_chatter(*line)) read_line(tidied(*line), events);
     }
   }
@@ -125,6 +136,7 @@ class FoldedReader {
   void read_line(std::string_view stack, std::span<const std::string_view> events) {
     std::array<FoldedNumber, 2> numbers;
     for (std::size_t i = events.size(); i-- > 0;) {
+      if (may_have_thousands(stack)) count_comma();
       const std::optional<FoldedNumber> number = take_number(stack);
       // A banner above the data is no loss.
       if (!number && (begun_ || stack.find(';') != kNone)) lines_.reject();
@@ -155,6 +167,13 @@ class FoldedReader {
       stack.remove_prefix(std::min(end + 1, stack.size()));
     }
     std::reverse(frames_.begin(), frames_.end());
+  }
+
+  void count_comma() {
+    import_.problems().count(
+        "weights such as 1,234, whose comma was taken for a decimal point",
+        [this] { return "line " + std::to_string(lines_.number()); },
+        "if it marks thousands, remove it");
   }
 
   void count_rounding() {

@@ -175,6 +175,11 @@ void Scheduler::finish(Task& task, Nanos ts, bool sees_calls) {
       (is_partial() && !task.followed)) {
     return roster_.end(task, task.last_seen, dies);
   }
+  // A dying thread has no last switch record, and here nothing else would tell of its death.
+  if (task.state == State::running && sees_switch_ins_ && is_partial() && task.last_seen < ts &&
+      !roster_.was_introduced(task.tid)) {
+    accounts_.lose(task, task.last_seen, false);
+  }
   if (task.wait) {
     const bool on_unseen_cpu =
         task.state == State::runnable && task.cpu != trace::kNoCpu && !cpu_at(task.cpu).last_event;

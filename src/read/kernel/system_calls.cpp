@@ -62,6 +62,7 @@ void SystemCalls::enter(Moment at, Task& task, const Meaning& meaning, const Hit
       return;
     }
   }
+  if (task.call) ++unended_;
   sees_numbered_ |= meaning.numbered;
   const Kind& kind = kind_of(*call);
   task.call = {at.ts,      *call,       family,        false,
@@ -92,6 +93,12 @@ void SystemCalls::exit(Moment at, Task& task, const Meaning& meaning, const HitF
   // The entry's is the better one: after an exec, the exit has the new program's.
   const RawStack caller = call->stack.empty() && stack != nullptr ? *stack : call->stack.view();
   send_stack(at.ts, task, *call, result, caller);
+}
+
+void SystemCalls::report_unended() const {
+  outlet_.sink().on(
+      Loss{"system calls without an exit, whose times run up to the next call", unended_,
+           "record the exits too: raw_syscalls:*, or sys_exit_NAME beside sys_enter_NAME"});
 }
 
 void SystemCalls::abandon(Nanos ts, Task& task) {

@@ -25,6 +25,8 @@ class SystemCalls {
   // The recording ends with the call open.
   void abandon(Nanos ts, Task& task);
 
+  void report_unended() const;
+
   bool any() const { return !kinds_.empty(); }
   bool sees_exits() const { return sees_exits_; }
   // Whether the file seems to have every call, and shows this thread to be in none.
@@ -45,6 +47,7 @@ class SystemCalls {
   Outlet& outlet_;
   SyscallAbi abi_ = SyscallAbi::unknown;
   std::unordered_map<std::int64_t, Kind> kinds_;
+  std::uint64_t unended_ = 0;
   bool sees_exits_ = false;
   bool sees_numbered_ = false;
 };

@@ -47,6 +47,13 @@ std::string_view real_name(std::string_view comm) {
   return comm == "<...>" || is_number ? std::string_view() : comm;
 }
 
+// The stacks of the other roles are those of waits, wakers and calls.
+bool is_worth_counting(Role role, const RawStack& stack) {
+  const bool is_kept = role == Role::context_switch || role == Role::waking ||
+                       role == Role::wakeup || role == Role::call_exit;
+  return !is_kept && stack.named.size() != 1;
+}
+
 std::optional<Tid> real_tid(const Occasion& at) {
   return at.tid && *at.tid >= trace::kIdle ? at.tid : std::nullopt;
 }
@@ -87,6 +94,7 @@ struct Timeline::Impl {
   Nanos now = 0;
   Nanos previous = 0;
   bool has_switch_tracepoint = false;
+  std::uint64_t calls_of_nobody = 0;
   ByText<KnownEvent> events;
   ByText<Tid> commands;
   std::string json;
@@ -217,6 +225,7 @@ void Timeline::Impl::interpret(const Scene& scene, const Meaning& meaning) {
     case Role::device_dump: return requests.name_device(scene.fields);
     case Role::call_entry:
     case Role::call_exit:
+      calls_of_nobody += scene.task == nullptr && scene.at.cpu == trace::kNoCpu ? 1 : 0;
       if (scene.task == nullptr) return;
       scene.task->followed = true;
       interrupts.leave_all(scene.at.cpu);
@@ -300,6 +309,11 @@ void Timeline::hit(const Occasion& at, std::string_view subsystem, std::string_v
                                            : tid.value_or(trace::kOther);
   sink.on(trace::Hit{std::clamp(at.ts, self.start.value_or(0), self.now), scene.at.cpu, shown,
                      subsystem, name, self.json});
+  if (scene.task != nullptr && stack != nullptr && is_worth_counting(role, *stack)) {
+    self.json.assign(subsystem).append(subsystem.empty() ? "" : ":").append(name);
+    self.outlet.sink().on(
+        Sample{scene.at.ts, 1, scene.task->tid, State::running, *stack, self.json});
+  }
   self.interpret(scene, event.meaning);
 }
 
@@ -389,6 +403,9 @@ Nanos Timeline::finish() {
     if (!task.exiting && !task.doomed) self.calls.abandon(self.now, task);
   }
   self.scheduler.finish(self.now, self.calls.sees_exits());
+  self.calls.report_unended();
+  self.outlet.sink().on(Loss{"system call events that name no thread", self.calls_of_nobody,
+                             "print the field tid, or record sched_switch too"});
   self.requests.finish();
   self.state_facts();
   return self.now;

@@ -1,4 +1,5 @@
 // What `perf script` prints, and simpleperf's report_sample.py after it.
+#include <set>
 #include <utility>
 
 #include "read/format.h"
@@ -30,7 +31,7 @@ struct OpenRecord {
   bool has_fields = false;  // simpleperf's "tracing data:" has begun.
   std::uint64_t line = 0;
   Occasion at;
-  std::int64_t weight = 1;
+  std::optional<std::int64_t> period;
   std::string comm;
   std::string subsystem;
   std::string event;
@@ -73,8 +74,8 @@ class ScriptReader {
       if (heading && is_believable(*heading)) return open(*heading);
     }
     if (record_.open && stack_.add_source_line(line)) return;
-    // The field `srccode` starts its lines with a bar.
-    if (line.front() == '#' || line.front() == '|') return;
+    // These begin the lines of the fields `srccode`, `iregs` and `uregs`.
+    if (line.front() == '#' || line.front() == '|' || line.starts_with(" ABI:")) return;
     if (choice_.bare) return open(parse_bare_heading(line, choice_.ids));
     // Frames lose their tabs in a terminal or a web page.
     if (in_chain_ && stack_.add(line)) return;
@@ -92,6 +93,12 @@ class ScriptReader {
     if (record_.open && read_tracing_data(line)) return true;
     if (choice_.bare && !record_.open && parse_frame(line)) {
       open({.at = {.ts = kNoTime}});
+      in_chain_ = true;
+    }
+    // With a call chain, an address in the heading is the field `addr`.
+    if (record_.open && record_.has_leaf && parse_frame(line)) {
+      stack_.clear();
+      record_.has_leaf = false;
       in_chain_ = true;
     }
     return in_chain_ && stack_.add(line);
@@ -157,7 +164,7 @@ class ScriptReader {
     record_.spaced = record_.has_fields = false;
     record_.line = lines_.number();
     record_.at = placed(heading.at);
-    record_.weight = heading.period.value_or(1);
+    record_.period = heading.period;
     record_.comm = heading.at.comm;
     record_.event = tracepoint ? tracepoint->name : heading.event;
     if (tracepoint) {
@@ -196,7 +203,10 @@ class ScriptReader {
                                      : !choice_.only_event.empty() ? choice_.only_event
                                                                    : std::string_view("samples");
       const State state = event.starts_with("offcpu-time") ? State::sleeping : State::running;
-      return timeline_.sample(record_.at, event, record_.weight, state, stack);
+      if (!record_.period && !counted_.contains(event)) {
+        import_.sink().fact("unit:" + *counted_.emplace(event).first, "count");
+      }
+      return timeline_.sample(record_.at, event, record_.period.value_or(1), state, stack);
     }
     // Without the field `trace` there is no payload, and the hit counts all the same.
     if (!fields_.parse(record_.event, record_.payload) && !stripped(record_.payload).empty()) {
@@ -216,6 +226,7 @@ class ScriptReader {
   PrintedStack stack_;
   PrintedFields fields_;
   OpenRecord record_;
+  std::set<std::string, std::less<>> counted_;  // Events without a period.
   Nanos now_ = 0;
   bool in_chain_ = false;
   bool has_begun_ = false;

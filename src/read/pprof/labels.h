@@ -18,6 +18,7 @@ struct LabelledThread {
   Tid tid{};
   std::string_view name;
 
+  // NOLINTNEXTLINE(modernize-use-nullptr): it mistakes the 0 in the generated comparison.
   auto operator<=>(const LabelledThread&) const = default;
 };
 

@@ -31,23 +31,46 @@ bool starts_with_prompt(std::string_view line) {
   return false;
 }
 
+bool ends_in_weight(std::string_view line) {
+  const std::size_t space = line.find_last_not_of("0123456789");
+  return space != kNone && space + 1 < line.size() && line[space] == ' ';
+}
+
 // People type a space after a semicolon, and tools put none between frames.
 bool is_weighted_stack(std::string_view line) {
-  const std::size_t space = line.find_last_not_of("0123456789");
-  if (space == kNone || space + 1 == line.size() || line[space] != ' ') return false;
+  if (!ends_in_weight(line)) return false;
   const auto is_joint = [](char first, char second) { return first == ';' && second != ' '; };
   return std::adjacent_find(line.begin(), line.end(), is_joint) != line.end();
 }
 
 }  // namespace
 
+std::optional<Loss> loss_in(std::string_view line) {
+  if (!line.starts_with("WARNING: ") && !line.starts_with("Lost ")) return std::nullopt;
+  take_word(line);
+  const std::optional<std::uint64_t> count = parse_integer<std::uint64_t>(take_word(line));
+  line = trim(line);
+  if (count && line.starts_with("stack traces")) {
+    return Loss{"stacks that bcc could not keep", *count, "raise --stack-storage-size"};
+  }
+  if (count && line == "events") {
+    return Loss{"events that bpftrace lost", *count, "raise BPFTRACE_PERF_RB_PAGES"};
+  }
+  return std::nullopt;
+}
+
 bool is_chatter(std::string_view line) {
   line = trim(line);
   if (line.starts_with("^C")) line.remove_prefix(2);
-  if (line.empty() || line == "[...]") return true;
+  if (line.empty() || line == "[...]" || loss_in(line)) return true;
   if (starts_with_prompt(line)) return !is_weighted_stack(line);
   // A thread may be called "#1" or "Tracing agent", and then its frames follow.
   if (line.find(';') != kNone) return false;
+  // Without frames, it has its weight.
+  if (ends_in_weight(line) &&
+      (line.starts_with("Tracing ") || line.find_first_of("0123456789") == 1)) {
+    return false;
+  }
   return line.starts_with('#') ||
          std::any_of(kBanners.begin(), kBanners.end(),
                      [&](std::string_view banner) { return line.starts_with(banner); });

@@ -19,7 +19,7 @@ function Origin() {
   const facts = [
     meta.source_format,
     duration > 0 && formatDuration(duration),
-    `${counted(threads, "thread")} in ${counted(processes, "process", "processes")}`,
+    counted(threads, "thread") + (processes > 0 ? ` in ${counted(processes, "process", "processes")}` : ""),
     meta.backend &&
       `${meta.backend} backend${Number(meta.frequency) ? ` at ${meta.frequency} Hz` : ""}`,
     trace && `trace of ${counted(Number(meta.cpus), "CPU")}`,

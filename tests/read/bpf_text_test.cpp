@@ -108,5 +108,14 @@ TEST(BpfTextCorpus, GivesTheExpectedStacksAndKeepsTheEmptyOnes) {
   EXPECT_EQ(Imported::of_file(corpus_path("bpf-text/bpftrace-kstack.txt")).folded(), expected);
 }
 
+TEST(BpfText, WhatTheToolLostIsALoss) {
+  EXPECT_EQ(Imported::of_bytes("Lost 5 events\n@[\n    a+1\n]: 2\nLost 7 events\n").losses(),
+            "events that bpftrace lost: 12");
+  EXPECT_EQ(Imported::of_bytes("    f\n    -       a (12)\n        3\n\n"
+                               "WARNING: 27 stack traces could not be displayed.\n")
+                .losses(),
+            "stacks that bcc could not keep: 27");
+}
+
 }  // namespace
 }  // namespace dwell::test

@@ -128,5 +128,14 @@ TEST(FoldedCorpus, GivesTheTotalsAndExportsTheSameStacks) {
   }
 }
 
+TEST(FoldedFile, LinesThatResembleCommentsBannersOrTwoColumnsKeepTheirWeight) {
+  EXPECT_EQ(Imported::of_bytes("#1 worker 30\nmain;a 4\nTracing agent 7\n$ x;b 1\n").folded(),
+            (Weights{{"#1 worker", 30}, {"main;a", 4}, {"Tracing agent", 7}, {"$ x;b", 1}}));
+  EXPECT_EQ(Imported::of_bytes("main;worker 1 30\nmain;worker 2 50\n").folded(),
+            (Weights{{"main;worker 1", 30}, {"main;worker 2", 50}}));
+  EXPECT_THAT(Imported::of_bytes("main;a 1,234\nmain;b 999\n").losses(),
+              testing::HasSubstr("comma was taken for a decimal point, first at line 1"));
+}
+
 }  // namespace
 }  // namespace dwell::test

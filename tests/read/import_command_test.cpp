@@ -138,5 +138,18 @@ TEST_F(ImportCommand, AnAnalysisSaysWhichEventsTheFileLacks) {
   EXPECT_THAT(dwell({"why", "stacks"}).err, HasSubstr("why needs context switches and wake-ups"));
 }
 
+TEST(ImportedHits, TheirStacksAreShownAndStayOutOfSamples) {
+  const ScratchDir dir;
+  const std::string hit =
+      "shop 7 [000] 1.0: exceptions:page_fault_user: address=0x10\n"
+      "\t1000 load (/shop)\n\t2000 main (/shop)\n\n";
+  const std::string path = dir.write("perf.txt", hit + hit);
+  EXPECT_EQ(run_dwell({"export", path, "--format", "folded"}).out, "shop;main;load 2\n");
+  EXPECT_THAT(run_dwell({"report", path}).out, testing::HasSubstr("exceptions:page_fault_user"));
+  const std::string counts =
+      "SELECT (SELECT count(*) FROM samples) s, (SELECT count(*) FROM events) e";
+  EXPECT_EQ(run_dwell({"sql", path, counts, "--format", "csv"}).out, "s,e\n0,2\n");
+}
+
 }  // namespace
 }  // namespace dwell::test

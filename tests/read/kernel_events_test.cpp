@@ -133,5 +133,15 @@ TEST(KernelEvents, AReusedTidIsANewThread) {
             "0 10000 | 20000 40000");
 }
 
+TEST(KernelEvents, ACallWithoutItsExitIsClippedAndCounted) {
+  const Imported file = ftrace(R"(
+      10 0 7 sys_close(fd: 3)
+      50 0 7 sys_close(fd: 4)
+      52 0 7 sys_close -> 0x0)");
+  EXPECT_EQ(file.answer("SELECT dur, clipped FROM syscalls ORDER BY ts"),
+            "40000 true | 2000 false");
+  EXPECT_THAT(file.losses(), testing::HasSubstr("without an exit"));
+}
+
 }  // namespace
 }  // namespace dwell::test

@@ -235,5 +235,25 @@ TEST(PerfScript, ACutFileGivesWhatItHoldsAndSaysSo) {
   EXPECT_EQ(in_period.losses(), "records that may be cut short, first at line 12: 1");
 }
 
+TEST(PerfScript, SamplesWithoutAPeriodAreCountedAndNotTimed) {
+  const Imported file = Imported::of_bytes("shop 7 1.0: cpu-clock:\n" + frame("load (/shop)"));
+  EXPECT_EQ(file.recording().meta("unit:cpu-clock"), "count");
+}
+
+TEST(PerfScript, ADataAddressAndRegistersAreNoFrames) {
+  const std::string sample = "shop  7     7f3fa0c70c40 brk\n" + frame("load") + frame("main", 0x20);
+  const Imported file = Imported::of_bytes(sample + " ABI:2    AX:0x18 \n" + sample + "\n");
+  EXPECT_EQ(file.folded(), (Weights{{"shop;main;load", 2}}));
+  EXPECT_EQ(file.losses(), "");
+}
+
+TEST(PerfScript, AThreadThatMayHaveEndedDoesNotRunOn) {
+  const Imported file = Imported::of_bytes(
+      "shop 7 1.000000: PERF_RECORD_SWITCH IN\nshop 7 1.001000: PERF_RECORD_SWITCH OUT\n"
+      "shop 7 1.002000: PERF_RECORD_SWITCH IN\nshop 8 1.009000: PERF_RECORD_SWITCH IN\n");
+  EXPECT_EQ(file.answer("SELECT state, ns FROM thread_time WHERE tid = 7 ORDER BY 1"),
+            "running 1000000 | sleeping 1000000 | unknown 7000000");
+}
+
 }  // namespace
 }  // namespace dwell::test

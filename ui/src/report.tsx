@@ -1,6 +1,8 @@
 // The page that `dwell report -o` writes. src/web/report_page.cpp puts its answers within it.
 import { render } from "preact";
 import { answerCallsWith } from "./api/client";
+import { STATE_COLOURS, STATES } from "./lib/states";
+import { Swatch } from "./parts/Controls";
 import { SavedContext } from "./recording/recording";
 import { RecordingApp } from "./recording/RecordingApp";
 import { StateChips } from "./recording/SelectionBar";
@@ -22,7 +24,15 @@ function Bar() {
     <div class="bar">
       <span class="muted">A saved report{filters && " of"}</span>
       <code>{filters}</code>
-      {view === "flame" && <StateChips />}
+      {view === "flame" ? (
+        <StateChips />
+      ) : (
+        STATES.map((state) => (
+          <span key={state} class="muted">
+            <Swatch colour={STATE_COLOURS[state]} /> {state}
+          </span>
+        ))
+      )}
     </div>
   );
 }

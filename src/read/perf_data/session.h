@@ -35,7 +35,7 @@ class FileSession {
   std::optional<std::uint32_t> next_part() const;
   void take(std::uint32_t part, const StreamRecord& record);
   void take_description(const RecordStream& stream, const StreamRecord& record);
-  void hold(std::uint32_t part, const StreamRecord& record);
+  void hold(std::uint32_t index, const StreamRecord& record);
   bool deliver(const TimeOrder::Held& held, bool must);
   void step(std::size_t bytes);
   std::optional<double> progress() const;

@@ -138,11 +138,3 @@ export class CanvasPainter implements Painter {
     for (let i = 0; i + 1 < points.length; i += 2) this.context.lineTo(points[i]!, points[i + 1]!);
   }
 }
-
-/** A pale #rrggbb in the same hue, dark enough for small marks on white. */
-export const deepened = (colour: string): string =>
-  colour.replace(/[0-9a-f]{2}/g, (pair) =>
-    Math.round(215 * (parseInt(pair, 16) / 255) ** 1.6)
-      .toString(16)
-      .padStart(2, "0"),
-  );

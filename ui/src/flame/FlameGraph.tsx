@@ -124,7 +124,9 @@ export function FlameGraph(props: FlameGraphProps) {
     focus
       ? `${invert ? "Callers" : "Callees"} of the function in focus`
       : invert && "Callers are below",
-    profile.changes ? "Width is the greater of before and after" : `${format(root.total)} in all`,
+    profile.changes
+      ? !tree && "Width is the greater of before and after"
+      : `${format(root.total)} in all`,
     profile.idle > 0 && !idle && `${format(profile.idle)} of waiting for work is left out`,
   ];
   const shared = { title, profile, root, format, chosen, onChoose: setPicked };

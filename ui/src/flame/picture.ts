@@ -71,6 +71,9 @@ function bandsOf({ states, change, total }: Sums): [string, number][] {
   ];
 }
 
+/** For a profile that has no states, such as one of memory. */
+const tintOf = ({ kind }: CallNode): string => (kind === Kind.own ? "#e6c9a3" : "#cfc6e8");
+
 function legendOf({ states, change, total }: Sums) {
   if (change) return Object.entries(CHANGES).map(([label, colour]) => ({ label, colour }));
   return STATES.filter((state) => states[state]).map((state) => ({
@@ -85,11 +88,17 @@ export interface Emphasis {
   chosen?: CallNode;
 }
 
-function drawFrame(painter: Painter, palette: Palette, frame: Frame, pale: boolean): void {
+function drawFrame(
+  painter: Painter,
+  palette: Palette,
+  frame: Frame,
+  pale: boolean,
+  stateless: boolean,
+): void {
   const { node, y, height } = frame;
   const width = frame.width - (frame.width > 4 ? 1 : 0.4);
   let x = frame.x;
-  for (const [colour, share] of bandsOf(node.sums)) {
+  for (const [colour, share] of stateless ? [[tintOf(node), 1] as const] : bandsOf(node.sums)) {
     if (share > 0) painter.rect(x, y, width * share, height, pale ? faded(colour, 0.3) : colour);
     x += width * share;
   }
@@ -109,11 +118,20 @@ export function drawFlames(
   { matches, chosen }: Emphasis,
 ): void {
   const top = frames.find((frame) => frame.role === "frame");
-  if (top) drawLegend(painter, palette, MARGIN + 4, 8, legendOf(top.node.sums));
+  const sums = top?.node.lineage[0]?.sums;
+  const stateless = sums !== undefined && !sums.change && sums.states.unknown === sums.total;
+  if (top && !stateless) drawLegend(painter, palette, MARGIN + 4, 8, legendOf(top.node.sums));
   for (const frame of frames) {
     const { role, node, x, y, width, height } = frame;
     if (role === "rest") painter.rect(x, y, width, height, palette.border);
-    else drawFrame(painter, palette, frame, matches ? !matches[node.name] : role === "ancestor");
+    else
+      drawFrame(
+        painter,
+        palette,
+        frame,
+        matches ? !matches[node.name] : role === "ancestor",
+        stateless,
+      );
   }
   const marked = frames.find(({ node, role }) => node === chosen && role !== "rest");
   if (marked) outline(painter, marked, palette.text, { width: 1.5 });

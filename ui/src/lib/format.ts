@@ -17,6 +17,7 @@ export function formatCount(value: number, decimals = 0): string {
 
 /** "12.3 ms". */
 export function formatDuration(ns: number): string {
+  if (Math.abs(ns) >= 99_999.5e9) return `${formatCount(ns / 3600e9)} h`;
   if (Math.abs(ns) >= 999.5e9) return `${formatCount(ns / 1e9)} s`;
   for (const [unit, length] of UNITS) {
     if (Math.abs(ns / length) >= 0.9995) return `${threeDigits(ns / length)} ${unit}`;

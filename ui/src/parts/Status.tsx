@@ -35,12 +35,13 @@ export function Empty({ title, children, command }: EmptyProps) {
 
 export function Failure({ error, retry }: { error: unknown; retry?: () => void }) {
   const message = error instanceof Error ? error.message : String(error);
+  const isFinal = error instanceof ApiError && (error.status === 400 || error.status === 422);
   return (
     <div class="status failure" role="alert">
       <Icon name="alert" />
       <h3>{message}</h3>
       {error instanceof ApiError && error.remedy && <pre>{error.remedy}</pre>}
-      {retry && <button onClick={retry}>Try again</button>}
+      {retry && !isFinal && <button onClick={retry}>Try again</button>}
     </div>
   );
 }

@@ -5,11 +5,9 @@ import { Popover, Swatch } from "../parts/Controls";
 import { Icon } from "../parts/Icon";
 import { useKeys } from "../shell/keys";
 import { go } from "../shell/location";
-import { selectRange, useRecording, useSelection, useWeights } from "./recording";
+import { clearSelection, selectRange, useRecording, useSelection, useWeights } from "./recording";
 import { ThreadPicker } from "./ThreadPicker";
 import "./selection.css";
-
-const clear = () => go({ from: undefined, to: undefined, threads: undefined, states: undefined });
 
 function RangeForm({ close }: { close: () => void }) {
   const selection = useSelection();
@@ -92,7 +90,7 @@ function EventChoice() {
 export function SelectionBar() {
   const recording = useRecording();
   const { from, to, hasRange, threads, states } = useSelection();
-  useKeys("Selection", [{ keys: ["X"], help: "Select everything again", run: clear }]);
+  useKeys("Selection", [{ keys: ["x"], help: "Select everything again", run: clearSelection }]);
   const precision = (to - from) / 100;
   const range = hasRange
     ? `${formatTime(from, precision)} – ${formatTime(to, precision)}`
@@ -121,7 +119,7 @@ export function SelectionBar() {
       <StateChips />
       <span class="spacer" />
       {(hasRange || threads.length > 0 || states.length > 0) && (
-        <button class="quiet" title="Select everything again (X)" onClick={clear}>
+        <button class="quiet" title="Select everything again (x)" onClick={clearSelection}>
           <Icon name="close" />
           Clear
         </button>

@@ -87,6 +87,10 @@ export function useWeights() {
   };
 }
 
+export function clearSelection(): void {
+  go({ from: undefined, to: undefined, threads: undefined, states: undefined });
+}
+
 export function selectRange(from: number, to: number): void {
   go({ from: Math.round(from), to: Math.max(Math.round(to), Math.round(from) + 1) });
 }

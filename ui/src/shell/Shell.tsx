@@ -46,7 +46,7 @@ export function Shell({ views, subject, bar }: ShellProps) {
       help: "Open a view",
       run: (event) => follow(href(views[Number(event.key) - 1]?.id ?? "")),
     },
-    { keys: ["T"], help: "Switch between light and dark", run: switchTheme },
+    { keys: ["t"], help: "Switch between light and dark", run: switchTheme },
     { keys: ["?"], help: "Show these keys", run: () => setHelping(true) },
   ]);
   const other = `Switch to the ${dark ? "light" : "dark"} theme`;

@@ -2,7 +2,7 @@
 import { useLayoutEffect, useRef } from "preact/hooks";
 
 export interface Binding {
-  /** Values of KeyboardEvent.key, such as "w", "W" or "ArrowLeft". "Mod+" is Ctrl or Command. */
+  /** Values of KeyboardEvent.key, such as "w" or "ArrowLeft". "Mod+" is Ctrl or Command. */
   keys: readonly string[];
   help: string;
   /** Without it the line is only shown, as for a gesture or a key that an element handles. */
@@ -36,8 +36,12 @@ function belongsToTarget(key: string, target: EventTarget | null): boolean {
   return target.closest("input:not([type=checkbox]), textarea, select, dialog") !== null;
 }
 
+/** Letters count in either case. */
+export const keyOf = ({ key }: KeyboardEvent): string =>
+  key.length === 1 ? key.toLowerCase() : key;
+
 addEventListener("keydown", (event) => {
-  const key = (event.ctrlKey || event.metaKey ? "Mod+" : "") + event.key;
+  const key = (event.ctrlKey || event.metaKey ? "Mod+" : "") + keyOf(event);
   if (event.defaultPrevented || event.altKey || belongsToTarget(key, event.target)) return;
   const binding = boundKeys()
     .flatMap((group) => group.bindings)

@@ -92,6 +92,11 @@ export function FlameView() {
   return (
     <div class="fill">
       <ActivityStrip height={76} before={before === "range" ? earlier : undefined} />
+      {Boolean(answer.error) && before && (
+        <div class="toolbar">
+          <CompareMenu />
+        </div>
+      )}
       <Await answer={answer} label="Adding up the stacks">
         {(stacks) => (
           <FlameGraph

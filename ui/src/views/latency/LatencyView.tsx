@@ -5,6 +5,7 @@ import { counted, formatDuration } from "../../lib/format";
 import { Choice } from "../../parts/Controls";
 import { Icon } from "../../parts/Icon";
 import { Await, Empty } from "../../parts/Status";
+import { NoneSelected } from "../../recording/NoneSelected";
 import { type Thread, useRecording, useSelection } from "../../recording/recording";
 import { useKeys } from "../../shell/keys";
 import { go, numberParam, type Patch, useParams } from "../../shell/location";
@@ -41,6 +42,12 @@ function resolution(style: Style) {
 function Figures({ shown: { data, kind, band } }: { shown: Shown }) {
   const { name } = useParams();
   const { count, percentiles, most } = data.all;
+  const ignoresStates = useSelection().states.length > 0 && kind !== "waits" && kind !== "runqueue";
+  const nextBand = () => {
+    const least = percentiles.find((each) => each > (band?.[0] ?? -1));
+    selectBand(least === undefined ? undefined : [least, most]);
+  };
+  useKeys("Bands", [{ keys: ["p"], help: "Select from the next percentile up", run: nextBand }]);
   return (
     <div class="toolbar figures">
       <b>{`${data.estimated ? "About " : ""}${counted(count, KINDS[kind].noun)}`}</b>
@@ -65,6 +72,7 @@ function Figures({ shown: { data, kind, band } }: { shown: Shown }) {
           );
         })}
       <span class="muted">{data.caveat}</span>
+      {ignoresStates && <span class="muted">The selected states do not apply to these.</span>}
     </div>
   );
 }
@@ -73,11 +81,7 @@ function Charts(props: { shown: Shown; style: Style; height: number; events: Pat
   const { shown, style, height } = props;
   const { data, kind, band } = shown;
   if (data.names.length === 0) {
-    return (
-      <Empty title={`No ${KINDS[kind].noun}s`}>
-        The selection holds none, or the recording does not.
-      </Empty>
-    );
+    return <NoneSelected title={`No ${KINDS[kind].noun}s`}>The recording holds none.</NoneSelected>;
   }
   return (
     <>
@@ -119,7 +123,10 @@ export function LatencyView() {
   const { height, grid } = resolution(style);
   const own = kind === "query";
   const lacking =
-    !own && kind !== "waits" && !(kind === "runqueue" ? recording.wakers : recording.trace);
+    !own &&
+    (kind === "waits"
+      ? !recording.trace && !recording.events.some((event) => event.name === "wall")
+      : !(kind === "runqueue" ? recording.wakers : recording.trace));
   const events = { ...useSelection().params, ...(own ? { query } : { of: kind }), name };
   const answer = useQuery<Latencies>(
     lacking || (own && !query) ? undefined : "latency",

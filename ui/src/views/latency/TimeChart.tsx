@@ -11,12 +11,12 @@ import {
 import { Chart } from "../../chart/Chart";
 import { drawHeatLegend, heatColour } from "../../chart/heat";
 import { boxAround, nearest } from "../../chart/nearest";
-import { type Box, deepened, faded, fitted, type Painter } from "../../chart/painter";
+import { type Box, faded, fitted, type Painter } from "../../chart/painter";
 import type { Point } from "../../chart/PointerLayer";
 import type { Sheet } from "../../chart/save";
 import { clamp, linearScale } from "../../chart/scale";
+import { seriesColour } from "../../chart/series";
 import { counted, formatDuration, formatTime } from "../../lib/format";
-import { STATE_COLOURS, STATES } from "../../lib/states";
 import { Choice } from "../../parts/Controls";
 import { follow, go } from "../../shell/location";
 import type { Palette } from "../../shell/theme";
@@ -53,10 +53,8 @@ function layOut(data: Latencies, size: Size) {
 }
 
 export function nameColour(data: Latencies, name: string, palette: Palette): string {
-  const state = STATES.find((each) => each === name);
-  if (state) return palette.dark ? STATE_COLOURS[state] : deepened(STATE_COLOURS[state]);
   const index = data.names.slice(0, MOST_COLOURS).findIndex((summary) => summary.name === name);
-  return palette.series[index] ?? palette.muted;
+  return seriesColour(palette, index, name);
 }
 
 function drawCloud(painter: Painter, palette: Palette, data: Latencies, size: Size): void {

@@ -4,6 +4,7 @@ import { counted, formatCount, formatDuration, formatShare } from "../../lib/for
 import { Card, Choice } from "../../parts/Controls";
 import { Await, Empty } from "../../parts/Status";
 import { type Column, durationColumn, Table } from "../../parts/Table";
+import { NoneSelected } from "../../recording/NoneSelected";
 import { useRecording, useSelection } from "../../recording/recording";
 import { amend, follow, go, href, useParams } from "../../shell/location";
 import { WakeTree } from "./WakeTree";
@@ -135,15 +136,22 @@ function ChosenLock({ lock }: { lock: Lock }) {
 }
 
 function AllLocks({ locks }: { locks: Locks }) {
-  const { processes } = useRecording();
+  const { processes, events } = useRecording();
   const params = useParams();
   const filled = (Object.keys(GROUPS) as Group[]).filter((key) => locks[key].count > 0);
   const group = filled.find((key) => key === params.group) ?? filled[0];
+  if (!group && !events.some(({ name }) => name === "wall")) {
+    return (
+      <Empty title="This file does not tell of locks" command="dwell record -- COMMAND">
+        It has totals of stacks, which the flame graph shows, and no waits.
+      </Empty>
+    );
+  }
   if (!group)
     return (
-      <Empty title="No thread waited for a lock">
+      <NoneSelected title="No thread waited for a lock">
         A lock that only spins shows as running time in the flame graph.
-      </Empty>
+      </NoneSelected>
     );
   const { count, locks: rows } = locks[group];
   const chosen = rows.find((row) => keyOf(row) === params.lock) ?? rows[0];

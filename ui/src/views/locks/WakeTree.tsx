@@ -1,4 +1,4 @@
-// Who woke whom through futexes. The URL holds whether only the chosen lock counts (through), and
+// Who woke whom through futexes. The URL holds whether all locks count (all_locks), and
 // whether the tree shows as a table (wakes).
 import { useMemo, useState } from "preact/hooks";
 import { useApi } from "../../api/useApi";
@@ -91,8 +91,8 @@ function Picture({
       {hasLock && (
         <Toggle
           label="Only this lock"
-          checked={!!params.through}
-          onChange={(through) => go({ through })}
+          checked={!params.all_locks}
+          onChange={(only) => go({ all_locks: !only })}
         />
       )}
       <Choice
@@ -143,7 +143,7 @@ function Picture({
 
 export function WakeTree({ lock }: { lock?: number }) {
   const { trace, trace_command } = useRecording();
-  const only = useParams().through ? lock : undefined;
+  const only = useParams().all_locks ? undefined : lock;
   const answer = useApi<Wakes>(trace ? "locks/wakes" : undefined, {
     ...useSelection().params,
     lock: only,

@@ -57,14 +57,12 @@ function FindingRow({ finding, evidence }: { finding: Finding; evidence: Evidenc
   );
 }
 
-export function Findings({ summary, byState }: { summary: Summary; byState: boolean }) {
+export function Findings({ summary }: { summary: Summary }) {
   const { findings } = summary.report;
   if (findings.length === 0) {
     return (
       <p class="nothing muted">
-        {byState
-          ? "Findings weigh the states against each other, so there are none while states are selected."
-          : "No hot lock, slow disk, polling or lack of CPU stands out. The heaviest functions are below."}
+        No hot lock, slow disk, polling or lack of CPU stands out. The heaviest functions are below.
       </p>
     );
   }

@@ -19,7 +19,8 @@ function Origin() {
   const facts = [
     meta.source_format,
     duration > 0 && formatDuration(duration),
-    counted(threads, "thread") + (processes > 0 ? ` in ${counted(processes, "process", "processes")}` : ""),
+    counted(threads, "thread") +
+      (processes > 0 ? ` in ${counted(processes, "process", "processes")}` : ""),
     meta.backend &&
       `${meta.backend} backend${Number(meta.frequency) ? ` at ${meta.frequency} Hz` : ""}`,
     trace && `trace of ${counted(Number(meta.cpus), "CPU")}`,
@@ -35,19 +36,19 @@ function Origin() {
 }
 
 function Places({ title, places, note }: { title: string; places: Place[]; note?: string }) {
-  const { format } = useWeights();
+  const { format, isWall } = useWeights();
   const columns: Column<Place>[] = [
     {
       title: "Total",
       numeric: true,
-      width: "80px",
+      width: "96px",
       cell: (place) => format(place.ns ?? place.weight ?? 0),
     },
     {
       title: "Function",
       cell: ({ function: name, callee, state, source }) => (
         <span title={[state, name, source].filter(Boolean).join("\n")}>
-          <Swatch colour={STATE_COLOURS[state]} /> <b>{name}</b>
+          {isWall && <Swatch colour={STATE_COLOURS[state]} />} <b>{name}</b>
           {callee && <span class="muted"> → {callee}</span>}
         </span>
       ),
@@ -87,15 +88,26 @@ export function OverviewView() {
   const { params, states } = useSelection();
   const { isWall } = useWeights();
   const answer = useApi<Summary>("summary", params);
+  // Findings weigh the states against each other, so they always see all of them.
+  const ofAllStates = useApi<Summary>(states.length > 0 ? "summary" : undefined, {
+    ...params,
+    states: undefined,
+  });
   return (
     <div class="page">
       <Origin />
       <Caveats summary={answer.data} />
       <ActivityStrip height={104} />
       {(isWall || !answer.data) && (
-        <Card title="Findings" note="By thread time lost">
-          <Await answer={answer} label="Looking for what cost the most time">
-            {(summary) => <Findings summary={summary} byState={states.length > 0} />}
+        <Card
+          title="Findings"
+          note={`By thread time lost${states.length > 0 ? ", in all states" : ""}`}
+        >
+          <Await
+            answer={states.length > 0 ? ofAllStates : answer}
+            label="Looking for what cost the most time"
+          >
+            {(summary) => <Findings summary={summary} />}
           </Await>
         </Card>
       )}

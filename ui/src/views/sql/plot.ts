@@ -12,6 +12,7 @@ import { drawHeatLegend, heatColour } from "../../chart/heat";
 import { type Box, faded, fitted, type Painter, textWidth } from "../../chart/painter";
 import type { Cell, Sheet } from "../../chart/save";
 import { linearScale, logScale, type Scale, type Span } from "../../chart/scale";
+import { seriesColour } from "../../chart/series";
 import type { Palette } from "../../shell/theme";
 import { type Axis, formatQuantity, type Panel, type Plot } from "./api";
 
@@ -57,9 +58,6 @@ export function layOut(plot: Plot, size: Size): PlacedPanel[] {
     return { panel, area, x, y: scaleOf(panel.y, valuesOf(panel, 1), upward(area), !panel.grid) };
   });
 }
-
-export const seriesColour = (palette: Palette, index: number): string =>
-  palette.series[index] ?? palette.muted;
 
 function drawGrid(painter: Painter, palette: Palette, { panel, area, x, y }: PlacedPanel): void {
   const cells = [...cellsOf(panel)];
@@ -125,15 +123,15 @@ export function drawPlot(painter: Painter, size: Size, palette: Palette, plot: P
       () => {
         // Those without a colour of their own go below the others.
         for (const grey of [true, false]) {
-          for (const [index, { points }] of panel.series.entries()) {
+          for (const [index, { name, points }] of panel.series.entries()) {
             if (index >= palette.series.length !== grey) continue;
-            drawSeries(painter, placed, points, seriesColour(palette, index));
+            drawSeries(painter, placed, points, seriesColour(palette, index, name));
           }
         }
       },
     );
     const entries = panel.series.slice(0, palette.series.length + 1).map(({ name }, index) => ({
-      colour: seriesColour(palette, index),
+      colour: seriesColour(palette, index, name),
       label: index < palette.series.length ? fitted(name, { ...LABEL, maxWidth: 120 }) : "others",
     }));
     const left = area.x + textWidth(title, { ...LABEL, bold: true }) + 20;

@@ -22,13 +22,16 @@ const STACK_TITLES: Record<string, string> = {
 
 type Fact = [name: string, value: string | undefined | false];
 
-function titleOf({ event, thread }: Found, threads: Scene["threads"]): [string, string] {
+function titleOf({ event, thread, wait }: Found, threads: Scene["threads"]): [string, string] {
   const { kind, shade = "", cpu, device } = event;
   const who = thread === undefined ? "" : threadName(threads, thread);
   const where = device ?? (cpu === undefined ? who : `CPU ${cpu}`);
   if (kind === "moment") return ["Nothing was recorded at this moment", where];
   if (kind === "sample") return ["Sample", where];
-  if (kind === "wait") return [`Wait, ${shade}`, where];
+  if (kind === "wait") {
+    const mostlyQueued = wait && shade !== "runnable" && wait.runqueue_ns > wait.dur / 2;
+    return [mostlyQueued ? `Wait, ${shade} then mostly runnable` : `Wait, ${shade}`, where];
+  }
   if (kind === "irq") return [`${event.name} (${shade} interrupt)`, where];
   if (cpu !== undefined && shade === "thread") return [who, where];
   return [event.name ?? (cpu !== undefined && shade === "other" ? "other task" : shade), where];
@@ -57,8 +60,8 @@ function waitFacts({ wait, waker, event, call }: Found, threads: Scene["threads"
   return [
     [
       name,
-      `${formatDuration(wait.dur)} ${wait.state}` +
-        (queued ? `, the last ${formatDuration(wait.runqueue_ns)} for a CPU` : "") +
+      `${formatDuration(wait.dur - (queued ? wait.runqueue_ns : 0))} ${wait.state}` +
+        (queued ? `, then ${formatDuration(wait.runqueue_ns)} runnable` : "") +
         (wait.ended ? "" : ", until the recording ended"),
     ],
     ["Woken by", who],

@@ -40,6 +40,7 @@ function Told({ story, total }: { story: Story; total: number }) {
           <p key={i} class="ellipsis">
             {i > 0 && (link.after_others ? "through others for " : "for ")}
             <b>{link.name}</b>
+            <span class="muted">{link.threads === 1 ? ` ${link.tid}` : ` ×${link.threads}`}</span>
             {i > 0 && ", which"} {i === story.links.length - 1 ? ending : "waits"}
             {link.lock && ` on ${link.lock}`}
             <Site link={link} />
@@ -57,14 +58,15 @@ function Told({ story, total }: { story: Story; total: number }) {
   );
 }
 
-export function Explanation({ answer }: { answer: Answer<Course> }) {
+export function Explanation({ answer, whose }: { answer: Answer<Course>; whose: string }) {
   return (
     <section aria-label="Critical path" tabIndex={0}>
       <Await answer={answer} label="Following the wakers">
         {({ total_ns: total, resolved_ns: resolved, coarse, stories }) => (
           <>
             <h3>
-              Critical path: {formatDuration(total)}, {formatShare(resolved, total)} resolved
+              Critical path of {whose}: {formatDuration(total)}, {formatShare(resolved, total)}{" "}
+              resolved
               {coarse && " (drawn coarsely)"}
             </h3>
             <ol class="stories">

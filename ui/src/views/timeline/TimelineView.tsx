@@ -15,7 +15,7 @@ import { drawScene } from "./draw";
 import { Explanation } from "./Explanation";
 import { clueOf, hoverAt, pointedAt } from "./pointing";
 import { arrange, heightOf, PINNED, type Row, rowsBetween, rowWith } from "./rows";
-import { areaIn, type Scene, SCROLLBAR } from "./scene";
+import { areaIn, type Scene, SCROLLBAR, threadName } from "./scene";
 import { sheetOf } from "./sheet";
 import { useActions } from "./useActions";
 import { useFound } from "./useFound";
@@ -202,7 +202,11 @@ function Timeline({ tracks }: { tracks: Tracks }) {
           scene={scene}
           actions={actions}
           noKernel={params.no_kernel === "1"}
-          explanation={params.why === undefined ? undefined : <Explanation answer={why} />}
+          explanation={
+            params.why === undefined ? undefined : (
+              <Explanation answer={why} whose={threadName(threads, thread ?? 0)} />
+            )
+          }
         />
       )}
     </div>

@@ -113,6 +113,8 @@ export type Segment = readonly [
 
 export interface Link {
   thread?: number;
+  tid?: number;
+  threads?: number;
   name?: string;
   after_others: boolean;
   lock: string;

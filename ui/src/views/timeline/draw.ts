@@ -107,6 +107,7 @@ function legendOf({ palette, scene }: Canvas) {
     label: state === "running" && !tracks.traced ? "sample" : state,
   })) as { colour: string; label: string }[];
   if (tracks.calls) entries.push({ colour: CALL_COLOUR, label: "system call or interrupt" });
+  if (tracks.hits) entries.push({ colour: palette.accent, label: "tracepoint" });
   if (seen.has("failed")) entries.push({ colour: FAILED_COLOUR, label: "failed call" });
   if (seen.has("other")) entries.push({ colour: OTHER_TASK_COLOUR, label: "other task" });
   return entries;

@@ -79,7 +79,12 @@ function drawWakeUps(on: Canvas): void {
 function drawCourse(on: Canvas): void {
   const { painter, palette, geometry } = on;
   const { area } = geometry;
-  painter.rect(area.x, area.y, area.width, area.height, faded(palette.surface, 0.62));
+  const veil = faded(palette.surface, 0.62);
+  for (const row of on.scene.rows) {
+    const top = geometry.yOf(row);
+    const inSight = top + row.height > area.y && top < area.y + area.height;
+    if (inSight && !row.heading) painter.rect(area.x, top, area.width, row.height, veil);
+  }
   const rows = threadRows(on.scene.rows);
   const line: number[] = [];
   for (const [ts, dur, thread, state, cause] of on.scene.course?.segments ?? []) {

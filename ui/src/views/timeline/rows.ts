@@ -127,7 +127,8 @@ function addProcesses(stacker: Stacker, tracks: Tracks, arrangement: Arrangement
     const open = !long || crowded === toggled.has(String(pid));
     if (!single) {
       const part = open ? "" : `the ${THREADS_OF_FOLDED} most active of `;
-      stacker.add(names.get(pid) ?? "", `pid ${pid}, ${part}${counted(threads.length, "thread")}`, {
+      const [name, id] = pid > 0 ? [names.get(pid) ?? "", `pid ${pid}, `] : ["Process unknown", ""];
+      stacker.add(name, `${id}${part}${counted(threads.length, "thread")}`, {
         heading: true,
         fold: long ? { key: String(pid), open } : undefined,
       });

@@ -1,6 +1,6 @@
 // What the keys and the buttons do.
 import type { Span } from "../../chart/scale";
-import { useKeys } from "../../shell/keys";
+import { keyOf, useKeys } from "../../shell/keys";
 import { amend, go, type Patch } from "../../shell/location";
 import type { Found } from "./answers";
 import { CPUS, EVERY_THREAD, type Row } from "./rows";
@@ -122,7 +122,7 @@ export function useActions(context: Context): Actions {
   };
   const page = (by: number) => scrollTo(scene.scroll + by * 0.9 * context.pageHeight);
   const either = (first: string, run: (by: number) => void) => (event: KeyboardEvent) =>
-    run(event.key === first ? -1 : 1);
+    run(keyOf(event) === first ? -1 : 1);
 
   useKeys("Timeline", [
     { keys: ["w", "s"], help: "Zoom in, out", run: either("w", (by) => zoom(ZOOM_STEP ** by)) },

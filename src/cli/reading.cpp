@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "analysis/needs.h"
+#include "analysis/sampled_events.h"
 #include "base/error.h"
 #include "base/messages.h"
 #include "base/shell.h"

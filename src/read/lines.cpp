@@ -79,7 +79,7 @@ Lines::Lines(Input& input, Import& import) : input_(input), import_(import) {}
 std::optional<std::string_view> Lines::next() {
   import_.step([this] { return input_.progress(); });
   const std::size_t end = plain_ ? ahead_.find('\n') : kNone;
-  if (end == kNone || end > kLongestLine) return next_with_care();
+  if (end > kLongestLine) return next_with_care();  // Or there is none.
   const std::string_view line(ahead_.data(), end);
   consume(end + 1);
   ++number_;

@@ -121,3 +121,15 @@ browserTest("a saved report needs no server, and its names stay text", async ({ 
   await region(page, "Findings").getByRole("link", { name: "Stacks", exact: true }).first().click();
   assert.match(await stacksIn(page), /^post_entry;pthread_mutex_lock\t/m);
 });
+
+browserTest(
+  "a selected state hides no finding, and an empty view offers a way out",
+  async ({ page, open }) => {
+    await open(server, "states=running");
+    await region(page, "Findings").getByText("Hot lock").waitFor();
+    await open(server, "view=locks&states=running");
+    await page.getByText("No thread waited for a lock in this selection").waitFor();
+    await page.getByRole("button", { name: "Select everything" }).click();
+    await region(page, "Who waited").getByText("post_entry").waitFor();
+  },
+);

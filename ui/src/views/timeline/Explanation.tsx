@@ -3,6 +3,7 @@ import type { Answer } from "../../api/useApi";
 import { formatDuration, formatShare } from "../../lib/format";
 import { Await } from "../../parts/Status";
 import type { Course, Link, Story } from "./answers";
+import { type Scene, threadName } from "./scene";
 
 const ENDINGS: Record<string, string> = {
   code: "runs",
@@ -27,7 +28,15 @@ function Site({ link }: { link: Link }) {
   return text ? <code title={text}> in {text}</code> : null;
 }
 
-function Told({ story, total }: { story: Story; total: number }) {
+function Told({
+  story,
+  total,
+  threads,
+}: {
+  story: Story;
+  total: number;
+  threads: Scene["threads"];
+}) {
   const ending = ENDINGS[story.cause] ?? `waits, and the path ends: ${story.reason}`;
   const details = story.details.filter(({ ns }, i) => i === 0 || ns >= story.ns / 20);
   return (
@@ -39,8 +48,8 @@ function Told({ story, total }: { story: Story; total: number }) {
         {story.links.map((link, i) => (
           <p key={i} class="ellipsis">
             {i > 0 && (link.after_others ? "through others for " : "for ")}
-            <b>{link.name}</b>
-            <span class="muted">{link.threads === 1 ? ` ${link.tid}` : ` ×${link.threads}`}</span>
+            <b>{link.threads === 1 ? threadName(threads, link.thread ?? 0) : link.name}</b>
+            {(link.threads ?? 0) > 1 && <span class="muted"> ×{link.threads}</span>}
             {i > 0 && ", which"} {i === story.links.length - 1 ? ending : "waits"}
             {link.lock && ` on ${link.lock}`}
             <Site link={link} />
@@ -58,22 +67,29 @@ function Told({ story, total }: { story: Story; total: number }) {
   );
 }
 
-export function Explanation({ answer, whose }: { answer: Answer<Course>; whose: string }) {
+interface ExplanationProps {
+  answer: Answer<Course>;
+  /** Whose wait it explains. */
+  thread: number;
+  threads: Scene["threads"];
+}
+
+export function Explanation({ answer, thread, threads }: ExplanationProps) {
   return (
     <section aria-label="Critical path" tabIndex={0}>
       <Await answer={answer} label="Following the wakers">
         {({ total_ns: total, resolved_ns: resolved, coarse, stories }) => (
           <>
             <h3>
-              Critical path of {whose}: {formatDuration(total)}, {formatShare(resolved, total)}{" "}
-              resolved
+              Critical path of {threadName(threads, thread)}: {formatDuration(total)},{" "}
+              {formatShare(resolved, total)} resolved
               {coarse && " (drawn coarsely)"}
             </h3>
             <ol class="stories">
               {stories.map(
                 (story, i) =>
                   (i === 0 || story.ns >= total / 100) && (
-                    <Told key={i} story={story} total={total} />
+                    <Told key={i} story={story} total={total} threads={threads} />
                   ),
               )}
             </ol>

@@ -15,7 +15,7 @@ import { drawScene } from "./draw";
 import { Explanation } from "./Explanation";
 import { clueOf, hoverAt, pointedAt } from "./pointing";
 import { arrange, heightOf, PINNED, type Row, rowsBetween, rowWith } from "./rows";
-import { areaIn, type Scene, SCROLLBAR, threadName } from "./scene";
+import { areaIn, type Scene, SCROLLBAR } from "./scene";
 import { sheetOf } from "./sheet";
 import { useActions } from "./useActions";
 import { useFound } from "./useFound";
@@ -204,7 +204,7 @@ function Timeline({ tracks }: { tracks: Tracks }) {
           noKernel={params.no_kernel === "1"}
           explanation={
             params.why === undefined ? undefined : (
-              <Explanation answer={why} whose={threadName(threads, thread ?? 0)} />
+              <Explanation answer={why} thread={thread ?? 0} threads={threads} />
             )
           }
         />

@@ -113,7 +113,6 @@ export type Segment = readonly [
 
 export interface Link {
   thread?: number;
-  tid?: number;
   threads?: number;
   name?: string;
   after_others: boolean;

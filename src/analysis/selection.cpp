@@ -222,7 +222,7 @@ void apply_selection(const Recording& recording, const Selection& selection) {
   const std::string threads = select_threads(recording, selection);
   const std::string condition = threads + " AND " + state_condition(selection);
   if (condition != "true AND true" || selection.clips_time() || selection.min_wait ||
-      selection.event) {
+      selection.event || !hit_events(recording).empty()) {
     select_rows(recording, selection, condition);
   }
   if (threads != "true") replace(recording, "threads", "FROM selected_threads");

@@ -78,7 +78,7 @@ TEST(BpftraceText, EachMapIsAnEventAndTheRestOfAKeyNamesTheThread) {
 
 TEST(BpftraceText, EntriesWithoutAStackOrANumberAreCounted) {
   const Imported file =
-      Imported::of_bytes("@[\n    f+1\n]: 2\n@start[12]: 99\n@n: 3\nLost 4 events\n@[\n    g+");
+      Imported::of_bytes("@[\n    f+1\n]: 2\n@start[12]: 99\n@n: 3\nstray text\n@[\n    g+");
   EXPECT_EQ(file.folded(), (Weights{{"f+1", 2}}));
   EXPECT_EQ(file.losses(),
             "map entries without a stack, first at line 4: 2 | "

@@ -71,6 +71,9 @@ browserTest(
     await open(phases, "view=locks");
     await region(page, "Who waited").getByText("take").waitFor();
     const tree = region(page, "Wake tree");
+    await tree.getByText("1 wake.").waitFor();
+    await tree.getByRole("checkbox", { name: "Only this lock" }).uncheck();
+    await tree.getByText("2 wakes.").waitFor();
     const svg = String(await saved(tree, "SVG"));
     const lefts = ["planner 7", "&#60;b&#62;first 8", "second 9"].map((label) =>
       Number(new RegExp(`<text x="([\\d.]+)"[^>]*>${label}<`).exec(svg)?.[1]),

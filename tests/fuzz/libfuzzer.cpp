@@ -21,6 +21,10 @@ const dwell::Format& format_of_this_program() {
 
 }  // namespace
 
+// libtraceevent drops a token of a malformed field. A handle that we failed to free would still
+// show. NOLINTNEXTLINE(readability-identifier-naming,bugprone-reserved-identifier)
+extern "C" const char* __lsan_default_suppressions() { return "leak:tep_parse_format\n"; }
+
 // NOLINTNEXTLINE(readability-identifier-naming)
 extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size) {
   static const dwell::Format& format = format_of_this_program();

@@ -16,7 +16,7 @@ void write_link(JsonWriter& json, const Profile& profile, const why::Story::Link
   for (const auto& [thread, ns] : heaviest_first(link.threads)) threads.push_back(thread);
   if (!threads.empty()) {
     json.field("thread", raw(threads[0])).field("name", thread_names(profile, threads));
-    json.field("threads", threads.size());
+    json.field("several", link.several || threads.size() > 1);
   }
   json.field("after_others", link.after_others).field("lock", profile.text(link.lock));
   json.key("functions").begin_array();

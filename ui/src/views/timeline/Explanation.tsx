@@ -48,8 +48,8 @@ function Told({
         {story.links.map((link, i) => (
           <p key={i} class="ellipsis">
             {i > 0 && (link.after_others ? "through others for " : "for ")}
-            <b>{link.threads === 1 ? threadName(threads, link.thread ?? 0) : link.name}</b>
-            {(link.threads ?? 0) > 1 && <span class="muted"> ×{link.threads}</span>}
+            <b>{link.several ? link.name : threadName(threads, link.thread ?? 0)}</b>
+            {link.several && <span class="muted"> (several)</span>}
             {i > 0 && ", which"} {i === story.links.length - 1 ? ending : "waits"}
             {link.lock && ` on ${link.lock}`}
             <Site link={link} />

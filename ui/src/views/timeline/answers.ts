@@ -113,7 +113,8 @@ export type Segment = readonly [
 
 export interface Link {
   thread?: number;
-  threads?: number;
+  /** Whether it stands for more threads of one pool. */
+  several?: boolean;
   name?: string;
   after_others: boolean;
   lock: string;

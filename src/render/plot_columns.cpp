@@ -55,6 +55,11 @@ Unit unit_of(const std::string& name) {
   return Unit::none;
 }
 
+bool is_identifier(const PlotColumn& column) {
+  const std::string words = "_" + core_of(column.name);
+  return words.ends_with("_id") || words.ends_with("_tid") || words.ends_with("_pid");
+}
+
 PlotColumn::Type type_of(std::string_view sql_type) {
   if (sql_type.ends_with(']')) return PlotColumn::Type::other;
   if (sql_type == "VARCHAR" || sql_type == "BOOLEAN" || sql_type.starts_with("ENUM")) {
@@ -128,6 +133,8 @@ class Chooser {
     if (!chosen_.ys.empty()) return;
     const auto dur = take_first([](const PlotColumn& c) { return c.name == "dur"; }, false);
     if (!binned && count && !dur) free_.push_back(*count);
+    if (!std::all_of(free_.begin(), free_.end(), is_identifier))
+      std::erase_if(free_, is_identifier);
     chosen_.ys = free_;
     if (free_.size() > (binned ? 1 : kMostPanels)) chosen_.ys = {dur.value_or(free_[0])};
     if (chosen_.ys.empty() && chosen_.kind != PlotKind::cumulative) {

@@ -110,6 +110,11 @@ TEST_F(PlotCommand, SplitsSeriesByText) {
             "ts\tdur\tseries\n50\t12\t\"2\"\n");
 }
 
+TEST_F(PlotCommand, DrawsAnIdOnlyWhenNothingElseIsLeft) {
+  EXPECT_EQ(tsv("SELECT ts, tid, dur, thread_id FROM waits"), "ts\tdur\n0\t10\n50\t12\n100\t12\n");
+  EXPECT_EQ(tsv("SELECT ts, tid FROM waits"), "ts\ttid\n0\t1\n50\t2\n100\t1\n");
+}
+
 TEST_F(PlotCommand, AddsUpAmountsOrRows) {
   EXPECT_EQ(tsv("SELECT ts, dur AS bytes FROM waits", {"--kind", "cumulative"}),
             "ts\tbytes\n0\t10\n50\t22\n100\t34\n");

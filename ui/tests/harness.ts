@@ -139,6 +139,11 @@ export const region = (page: Page, name: string | RegExp): Locator =>
 /** Saves the chart through its menu, and returns the file. */
 export async function saved(chart: Locator, kind: "SVG" | "PNG" | "TSV"): Promise<Buffer> {
   await chart.getByRole("button", { name: "Save" }).click();
+  return downloaded(chart, kind);
+}
+
+/** The file that the card's button for that kind gives. */
+export async function downloaded(chart: Locator, kind: "SVG" | "PNG" | "TSV"): Promise<Buffer> {
   const [download] = await Promise.all([
     chart.page().waitForEvent("download"),
     chart.getByRole("button", { name: kind }).click(),

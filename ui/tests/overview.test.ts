@@ -5,6 +5,7 @@ import { pathToFileURL } from "node:url";
 import type { Page } from "playwright-core";
 import {
   browserTest,
+  downloaded,
   drag,
   eventually,
   paramsOf,
@@ -87,6 +88,8 @@ browserTest("the flame graph zooms, searches and inverts by its keys", async ({ 
   await eventually(async () => assert.match(await stacksIn(page), /^audit;main\t/m));
   await page.keyboard.press("c");
   await page.getByRole("gridcell", { name: "audit" }).waitFor();
+  const tree = String(await downloaded(region(page, "Call tree"), "TSV"));
+  assert.match(tree, /^1\taudit\t\t1000000000\t1000000000$/m);
 });
 
 browserTest("two ranges are compared", async ({ page, open }) => {

@@ -1,4 +1,5 @@
 import { useMemo, useState } from "preact/hooks";
+import { download, type Sheet, tsvOf } from "../chart/save";
 import { formatShare } from "../lib/format";
 import { Card } from "../parts/Controls";
 import { Icon } from "../parts/Icon";
@@ -44,6 +45,22 @@ function amountColumns(root: CallNode, whole: number, format: WeightFormat): Col
   ];
 }
 
+function sheetOf(rows: readonly CallNode[], compared: boolean): Sheet {
+  return {
+    columns: [
+      "depth",
+      "function",
+      "source",
+      ...(compared ? ["before", "after"] : ["total", "self"]),
+    ],
+    rows: rows.map((node) => {
+      const { change } = node.sums;
+      const amounts = change ? [change.before, change.after] : [node.total, node.self];
+      return [node.depth, node.text, node.source, ...amounts];
+    }),
+  };
+}
+
 export function CallTree({ note, profile, root, format, chosen, onChoose }: TreeProps) {
   const [toggled, setToggled] = useState(new Map<CallNode, boolean>());
   const { rows, open } = useMemo(() => {
@@ -86,8 +103,15 @@ export function CallTree({ note, profile, root, format, chosen, onChoose }: Tree
       <span class="muted">{node.source}</span>
     </span>
   );
+  const save = () => download("Call tree", "tsv", tsvOf(sheetOf(rows, Boolean(profile.changes))));
+  const tools = (
+    <button class="quiet" title="The rows that are open" onClick={save}>
+      <Icon name="save" />
+      Save TSV
+    </button>
+  );
   return (
-    <Card title="Call tree" note={note}>
+    <Card title="Call tree" note={note} tools={tools}>
       <Table
         label="Call tree"
         columns={[

@@ -7,7 +7,7 @@ CREATE TABLE meta (
 -- A thread, for as long as it was observed.
 CREATE TABLE threads (
   thread_id UINTEGER NOT NULL,  -- Unique in the file.
-  pid INTEGER NOT NULL,         -- Its process.
+  pid INTEGER NOT NULL,         -- Its process; 0 if an imported file does not say.
   tid INTEGER NOT NULL,         -- The kernel reuses these.
   name VARCHAR NOT NULL,        -- The last one that it had.
   start_ts BIGINT NOT NULL,     -- When it was first observed.

@@ -133,10 +133,12 @@ class Chooser {
     if (!chosen_.ys.empty()) return;
     const auto dur = take_first([](const PlotColumn& c) { return c.name == "dur"; }, false);
     if (!binned && count && !dur) free_.push_back(*count);
-    if (!std::all_of(free_.begin(), free_.end(), is_identifier))
+    const bool whole_table = free_.size() > kMostPanels;
+    if (!std::all_of(free_.begin(), free_.end(), is_identifier)) {
       std::erase_if(free_, is_identifier);
+    }
     chosen_.ys = free_;
-    if (free_.size() > (binned ? 1 : kMostPanels)) chosen_.ys = {dur.value_or(free_[0])};
+    if (whole_table || (binned && free_.size() > 1)) chosen_.ys = {dur.value_or(free_[0])};
     if (chosen_.ys.empty() && chosen_.kind != PlotKind::cumulative) {
       throw Error("the query has no second column of numbers for y; it has " + names(), kExample);
     }

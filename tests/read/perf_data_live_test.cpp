@@ -95,11 +95,13 @@ TEST_F(RealPerfData, ATraceReadsAlikeAsPerfDataAsTextAndAsCtf) {
        build_path("tests/workloads/workload"), "in_turn", "five_polls", "held_ledger", "wake_tree"},
       {"unshare", "--mount"});
   if (recorded.status != 0) GTEST_SKIP() << "perf cannot record tracepoints: " << recorded.err;
-  const Outcome converted = perf({"data", "convert", "-i", data_, "--to-ctf", scratch_ / "ctf"});
+  const Outcome converted =
+      perf({"data", "convert", "--all", "-i", data_, "--to-ctf", scratch_ / "ctf"});
   if (converted.status != 0) GTEST_SKIP() << "this perf writes no CTF: " << converted.err;
 
   const Imported data = Imported::of_file(data_);
-  const Imported text = Imported::of_bytes(perf({"script", "-i", data_, "--ns", "-F", "+pid"}).out);
+  const Imported text = Imported::of_bytes(
+      perf({"script", "-i", data_, "--ns", "-F", "+pid", "--show-task-events"}).out);
   const Imported ctf = Imported::of_file(scratch_ / "ctf");
   EXPECT_EQ(text.format() + ", " + ctf.format(), "perf script, CTF");
   EXPECT_GE(data.number("SELECT count(*) FROM syscalls WHERE name = 'poll'"), 5);

@@ -20,7 +20,7 @@ PathId Code::path(Batch& batch, const std::vector<std::string>& frames) {
   }
   const auto [path, added] = paths_.try_emplace(locations, PathId(paths_.size() + 1));
   if (added) {
-    batch.stacks.push_back({StackId{raw(path->second)}, frames, true});
+    batch.stacks.push_back({StackId{raw(path->second)}, {frames.begin(), frames.end()}, true});
     batch.paths.push_back({path->second, StackId{raw(path->second)}, locations});
   }
   return path->second;

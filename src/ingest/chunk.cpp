@@ -6,15 +6,12 @@ namespace dwell {
 
 std::uint64_t UnwoundStack::hash() const {
   ListHash hash;
-  hash.add(user.size() << 8 | static_cast<std::uint64_t>(cut));
-  for (const Frame& frame : user) {
-    hash.add(reinterpret_cast<std::uintptr_t>(frame.source));
-    hash.add(raw(frame.address));
-  }
-  for (const std::uint64_t address : kernel) hash.add(address);
-  for (const NamedFrame* frame : named) hash.add(reinterpret_cast<std::uintptr_t>(frame));
-  hash.add(std::hash<std::string>{}(kernel_function));
-  hash.add(std::hash<std::string>{}(placeholder));
+  hash.add(static_cast<std::uint64_t>(cut));
+  hash.add_all(user);
+  hash.add_all(kernel);
+  hash.add_all(named);
+  hash.add_all(kernel_function);
+  hash.add_all(placeholder);
   return hash.value();
 }
 

@@ -2,7 +2,11 @@
 // million distinct stacks collide once in some thirty million recordings.
 #pragma once
 
+#include <xxhash.h>
+
 #include <cstdint>
+#include <ranges>
+#include <type_traits>
 
 namespace dwell {
 
@@ -15,6 +19,15 @@ class ListHash {
     mixed = (mixed ^ (mixed >> 27)) * 0x94d049bb133111eb;
     value_ = mixed ^ (mixed >> 31);
   }
+
+  template <std::ranges::contiguous_range List>
+  void add_all(const List& list) {
+    using Item = std::ranges::range_value_t<List>;
+    static_assert(std::has_unique_object_representations_v<Item>);
+    // NOLINTNEXTLINE(bugprone-sizeof-expression): the items may be pointers.
+    add(list.empty() ? 0 : XXH3_64bits(list.data(), list.size() * sizeof(Item)));
+  }
+
   std::uint64_t value() const { return value_; }
 
  private:

@@ -1,8 +1,10 @@
 #include "ingest/locations.h"
 
 #include <fmt/core.h>
+#include <tsl/robin_map.h>
 
 #include "base/messages.h"
+#include "base/spread_hash.h"
 #include "ingest/recorded_kernel.h"
 #include "model/frame_names.h"
 #include "unwind/cfi_section.h"
@@ -23,7 +25,7 @@ std::string name_of(const NamedFrame& frame) {
 struct Locations::ModuleNames {
   std::shared_ptr<const CodeSource> source;
   ModuleId id{};
-  std::unordered_map<FileAddress, Location> known;
+  tsl::robin_map<FileAddress, Location, SpreadHash> known;
   std::unique_ptr<ModuleSymbolizer> symbolizer;  // Null if the file cannot be read.
 
   // Opened for the first address without a name.
@@ -90,8 +92,9 @@ ModuleId Locations::module_id(const std::string& path, const std::string& build_
 }
 
 Locations::ModuleNames& Locations::names_of(const std::shared_ptr<const CodeSource>& source) {
+  if (last_module_ != nullptr && last_module_->source == source) return *last_module_;
   std::unique_ptr<ModuleNames>& module = modules_[source.get()];
-  if (module) return *module;
+  if (module) return *(last_module_ = module.get());
   module = std::make_unique<ModuleNames>();
   module->source = source;
   ModuleOrigin origin = source->origin;
@@ -119,7 +122,7 @@ const Location& Locations::in_code(const std::shared_ptr<const CodeSource>& sour
     LocationRow row{.module = module.id, .address = address};
     if (module.symbolizer) row.frames = frame_rows(module.symbolizer->frames_at(address));
     if (row.frames.empty()) row.frames.push_back({module.unnamed_frame(address)});
-    entry->second = add(std::move(row));
+    entry.value() = add(std::move(row));
   }
   return entry->second;
 }
@@ -135,7 +138,7 @@ const Location& Locations::in_generated_code(ModuleNames& module, FileAddress ad
   const auto [entry, is_new] = module.known.try_emplace(address);
   if (is_new || (!name.empty() && name != *entry->second.names.front())) {
     const std::string text = name.empty() ? module.unnamed_frame(address) : std::string(name);
-    entry->second = add({.module = module.id, .address = address, .frames = {{text}}});
+    entry.value() = add({.module = module.id, .address = address, .frames = {{text}}});
     if (name.empty()) module.unnamed.emplace_back(entry->second.id, address);
   }
   return entry->second;
@@ -197,6 +200,7 @@ void Locations::collect_late_names(ModuleNames& module) {
 }
 
 void Locations::end_batch() {
+  last_module_ = nullptr;
   for (auto at = modules_.begin(); at != modules_.end();) {
     ModuleNames& module = *at->second;
     module.jit_map_current = false;
@@ -209,6 +213,7 @@ void Locations::end_batch() {
 
 std::vector<LocationRow> Locations::late_names() {
   for (const auto& entry : modules_) collect_late_names(*entry.second);
+  last_module_ = nullptr;
   modules_.clear();
   return std::move(late_names_);
 }

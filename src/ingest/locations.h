@@ -67,6 +67,7 @@ class Locations {
   std::unordered_map<const NamedFrame*, Location> named_;
   std::map<std::pair<std::string, std::string>, ModuleId> module_ids_;
   std::unordered_map<const CodeSource*, std::unique_ptr<ModuleNames>> modules_;
+  ModuleNames* last_module_ = nullptr;
   std::vector<LocationRow> late_names_;
 };
 

@@ -153,12 +153,12 @@ PathId Namer::path_of(const UnwoundStack& stack, KernelFunctions kernel, NamedFr
 
 void Namer::push(const Location& location) {
   pushed_locations_.push_back(location.id);
-  pushed_names_.insert(pushed_names_.end(), location.names.begin(), location.names.end());
+  for (const std::string* name : location.names) pushed_names_.push_back(name);
 }
 
 PathId Namer::pushed_path(bool complete) {
   ListHash hash;
-  for (const LocationId location : pushed_locations_) hash.add(raw(location));
+  hash.add_all(pushed_locations_);
   const auto [entry, is_new] = path_by_hash_.try_emplace(hash.value(), PathId{path_count_ + 1});
   if (is_new) {
     ++path_count_;
@@ -170,13 +170,13 @@ PathId Namer::pushed_path(bool complete) {
 StackId Namer::pushed_stack(bool complete) {
   ListHash hash;
   hash.add(complete ? 1 : 0);
-  for (const std::string* name : pushed_names_) hash.add(reinterpret_cast<std::uintptr_t>(name));
+  hash.add_all(pushed_names_);
   const auto [entry, is_new] =
       stack_by_hash_.try_emplace(hash.value(), static_cast<StackId>(stack_by_hash_.size() + 1));
   if (is_new) {
     StackRow& row = batch_.stacks.emplace_back(StackRow{.id = entry->second, .complete = complete});
     row.frames.reserve(pushed_names_.size());
-    for (const std::string* name : pushed_names_) row.frames.push_back(*name);
+    for (const std::string* name : pushed_names_) row.frames.push_back(FrameName::lasting(*name));
   }
   return entry->second;
 }

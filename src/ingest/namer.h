@@ -1,11 +1,12 @@
 // Turns chunks into the store's batches: addresses into named stacks, and wakers into kinds.
 #pragma once
 
+#include <tsl/robin_map.h>
+
 #include <cstdint>
 #include <optional>
 #include <span>
 #include <string>
-#include <unordered_map>
 #include <vector>
 
 #include "ingest/chunk.h"
@@ -21,6 +22,7 @@ class Namer {
  public:
   Namer(const PipelineOptions& options, LossLedger& losses);
 
+  // The names in its stacks last as long as this object.
   Batch name(Chunk chunk);
   // See Locations::late_names().
   std::vector<LocationRow> late_names() { return locations_.late_names(); }
@@ -57,8 +59,8 @@ class Namer {
   std::vector<const std::string*> pushed_names_;
 
   std::uint32_t path_count_ = 0;
-  std::unordered_map<std::uint64_t, PathId> path_by_hash_;
-  std::unordered_map<std::uint64_t, StackId> stack_by_hash_;
+  tsl::robin_map<std::uint64_t, PathId> path_by_hash_;
+  tsl::robin_map<std::uint64_t, StackId> stack_by_hash_;
 };
 
 }  // namespace dwell

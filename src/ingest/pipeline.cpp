@@ -15,7 +15,7 @@ constexpr Nanos kCommitInterval = kSecond;
 constexpr std::size_t kLargeChunkBytes = std::size_t{2} << 20;
 constexpr std::size_t kLargeTraceBytes = std::size_t{32} << 20;
 // An import's chunks grow: small ones let the writer start sooner, and large ones cost it less.
-constexpr std::size_t kFirstImportedChunkBytes = std::size_t{4} << 20;
+constexpr std::size_t kFirstImportedChunkBytes = std::size_t{2} << 20;
 constexpr std::size_t kImportedChunkBytes = std::size_t{16} << 20;
 
 }  // namespace
@@ -34,7 +34,7 @@ struct Pipeline::Impl {
         collector.gathered().stack_bytes() < kLargeChunkBytes) {
       return;
     }
-    chunk_bytes = std::min(2 * chunk_bytes, kImportedChunkBytes);
+    chunk_bytes = std::min(chunk_bytes + chunk_bytes / 8, kImportedChunkBytes);
     writing.wait_for_empty_queue();
     collector.forget_the_past();
     writing.submit(collector.take_chunk());

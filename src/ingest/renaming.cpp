@@ -38,11 +38,12 @@ class FrameNames {
     return hash.value();
   }
 
-  std::vector<std::string> names_of(const std::vector<std::int64_t>& path) {
-    std::vector<std::string> names;
+  std::vector<FrameName> names_of(const std::vector<std::int64_t>& path) {
+    std::vector<FrameName> names;
     for (const std::int64_t location : path) {
-      const std::vector<std::string_view>& texts = locations_[location].texts;
-      names.insert(names.end(), texts.begin(), texts.end());
+      for (const std::string_view text : locations_[location].texts) {
+        names.emplace_back(std::string(text));
+      }
     }
     return names;
   }

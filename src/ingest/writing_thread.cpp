@@ -3,6 +3,8 @@
 #include <malloc.h>
 #include <pthread.h>
 
+#include <future>
+
 #include "base/error.h"
 #include "base/messages.h"
 #include "ingest/renaming.h"
@@ -49,14 +51,32 @@ std::optional<Chunk> WritingThread::next() {
   return chunk;
 }
 
+void WritingThread::write_after_naming() {
+  while (std::optional<Chunk> chunk = next()) {
+    const std::size_t bytes = chunk->bytes();
+    writer_->write(namer_.name(std::move(*chunk)));
+    backlog_bytes_ -= bytes;
+  }
+}
+
+// An import is to be quick, and may take more memory and CPUs than a recorder.
+void WritingThread::write_while_naming() {
+  std::future<void> writing = std::async(std::launch::async, [this] { writer_->prepare(); });
+  while (std::optional<Chunk> chunk = next()) {
+    backlog_bytes_ -= chunk->bytes();
+    Batch batch = namer_.name(std::move(*chunk));
+    writing.get();
+    writing = std::async(std::launch::async, [this, named = std::move(batch)]() mutable {
+      writer_->write(std::exchange(named, {}));
+    });
+  }
+  writing.get();
+}
+
 void WritingThread::run() {
   pthread_setname_np(pthread_self(), "dwell-writer");
   try {
-    while (std::optional<Chunk> chunk = next()) {
-      const std::size_t bytes = chunk->bytes();
-      writer_->write(namer_.name(std::move(*chunk)));
-      backlog_bytes_ -= bytes;
-    }
+    imported_ ? write_while_naming() : write_after_naming();
   } catch (...) {
     const std::lock_guard lock(mutex_);
     failure_ = std::current_exception();
@@ -81,14 +101,19 @@ void WritingThread::join() {
 void WritingThread::finish() {
   join();
   rethrow_failure();
+  if (!imported_) {
+    writer_->finish();
+    return add_late_names();
+  }
+  // The map of an imported process was whole when it was first read, so no name can be new. This
+  // tells of maps that were missing, and frees the symbols, while the last rows are compressed.
+  const std::future<void> freeing = std::async(std::launch::async, [this] { namer_.late_names(); });
   writer_->finish();
-  add_late_names();
 }
 
 void WritingThread::add_late_names() {
   std::vector<LocationRow> locations = namer_.late_names();
-  // The map of an imported process was whole when it was first read.
-  if (locations.empty() || imported_) return;
+  if (locations.empty()) return;
   malloc_trim(0);  // What the other thread has freed is in its own arena, of no use to this one.
   try {
     const Revision revision = rename_locations(Recording(output_), std::move(locations));

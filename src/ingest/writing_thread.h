@@ -38,6 +38,8 @@ class WritingThread {
 
  private:
   void run();
+  void write_after_naming();
+  void write_while_naming();
   std::optional<Chunk> next();
   void join();
   void add_late_names();

@@ -1,6 +1,7 @@
 // Adds rows to a table through data chunks, which is many times as fast as value by value.
 #pragma once
 
+#include <concepts>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -10,6 +11,8 @@
 #include "store/database.h"
 
 namespace dwell {
+
+class FrameName;
 
 // Text that lives until the appender is closed, and so need not be copied.
 struct LastingText {
@@ -42,6 +45,12 @@ class Appender {
 
   static void put(duckdb_vector vector, idx_t row, std::string_view text);
   static void put(duckdb_vector vector, idx_t row, LastingText lasting);
+
+  // A template, so that no string converts to it.
+  template <std::same_as<FrameName> Name>
+  static void put(duckdb_vector vector, idx_t row, const Name& name) {
+    put(vector, row, LastingText{name.text()});
+  }
 
   template <class Inner>
   static void put(duckdb_vector vector, idx_t row, const std::optional<Inner>& maybe) {

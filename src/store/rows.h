@@ -2,8 +2,10 @@
 #pragma once
 
 #include <cstdint>
+#include <memory>
 #include <optional>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "base/ids.h"
@@ -54,9 +56,27 @@ struct PathRow {
   std::vector<LocationId> locations;
 };
 
+// Thousands of stacks have the same name, so it need not be copied into each.
+class FrameName {
+ public:
+  FrameName(std::string text)
+      : owned_(std::make_shared<const std::string>(std::move(text))), text_(*owned_) {}
+  FrameName(const char* text) : FrameName(std::string(text)) {}
+  // For text that lasts until the row has been written.
+  static FrameName lasting(std::string_view text) { return {nullptr, text}; }
+
+  std::string_view text() const { return text_; }
+
+ private:
+  FrameName(std::nullptr_t, std::string_view text) : text_(text) {}
+
+  std::shared_ptr<const std::string> owned_;
+  std::string_view text_;
+};
+
 struct StackRow {
   StackId id{};
-  std::vector<std::string> frames;
+  std::vector<FrameName> frames;
   bool complete = false;
 };
 

@@ -48,14 +48,16 @@ void drop_cached_blocks(const Database& database) {
 }
 
 // Updates in place: deleted rows would stay in the file. Of rows with one key, the last counts.
+// Without `rules` it appends them, which is far quicker and will do while the table is empty.
 template <class Row, class Key, class Add>
 void merge(const Database& database, const char* table, std::string_view rules,
            const std::vector<Row>& rows, Key Row::*key, Add add) {
   if (rows.empty()) return;
   std::map<Key, const Row*> latest;
   for (const Row& row : rows) latest[row.*key] = &row;
-  Appender appender(database, table,
-                    fmt::format("MERGE INTO {} USING appended_data ON {}", table, rules));
+  Appender appender(
+      database, table,
+      rules.empty() ? "" : fmt::format("MERGE INTO {} USING appended_data ON {}", table, rules));
   for (const auto& entry : latest) add(appender, *entry.second);
   appender.close();
 }
@@ -69,22 +71,24 @@ void write_meta(const Database& database, const std::vector<MetaRow>& rows) {
         [](Appender& out, const MetaRow& row) { out.row(row.key, row.value); });
 }
 
-void write_totals(const Database& database, const Batch& batch) {
-  merge(database, "threads", upsert("thread_id"), batch.threads, &ThreadRow::id,
+void write_totals(const Database& database, const Batch& batch, bool are_first) {
+  const auto rules = [&](const std::string& text) { return are_first ? "" : text; };
+  merge(database, "threads", rules(upsert("thread_id")), batch.threads, &ThreadRow::id,
         [](Appender& out, const ThreadRow& row) {
           out.row(row.id, row.pid, row.tid, row.name, row.start_ts,
                   row.start_ts + row.times.total());
         });
   merge(database, "thread_time",
-        "thread_id = col1 AND state = col3 WHEN MATCHED AND col4 = 0 THEN DELETE "
-        "WHEN MATCHED THEN UPDATE SET tid = col2, ns = col4 "
-        "WHEN NOT MATCHED AND col4 <> 0 THEN INSERT",
-        batch.threads, &ThreadRow::id, [](Appender& out, const ThreadRow& row) {
+        rules("thread_id = col1 AND state = col3 WHEN MATCHED AND col4 = 0 THEN DELETE "
+              "WHEN MATCHED THEN UPDATE SET tid = col2, ns = col4 "
+              "WHEN NOT MATCHED AND col4 <> 0 THEN INSERT"),
+        batch.threads, &ThreadRow::id, [&](Appender& out, const ThreadRow& row) {
           for (const State state : kStates) {
+            if (are_first && row.times[state] == 0) continue;
             out.row(row.id, row.tid, name_of(state), row.times[state]);
           }
         });
-  merge(database, "losses", upsert("cause"), batch.losses, &Loss::cause,
+  merge(database, "losses", rules(upsert("cause")), batch.losses, &Loss::cause,
         [](Appender& out, const Loss& row) { out.row(row.cause, row.count, row.remedy); });
 }
 
@@ -136,7 +140,7 @@ std::size_t bytes_of(const Batch& batch) {
   for (const SampleRow& row : batch.samples) bytes += sizeof row + row.labels.size();
   for (const PathRow& row : batch.paths) bytes += row.locations.size() * sizeof(LocationId);
   for (const StackRow& row : batch.stacks) {
-    for (const std::string& frame : row.frames) bytes += sizeof(std::string) + frame.size();
+    for (const FrameName& frame : row.frames) bytes += sizeof frame + frame.text().size();
   }
   return bytes;
 }
@@ -170,7 +174,7 @@ Error write_failure(const std::string& path, const DatabaseError& error) {
 }  // namespace
 
 void write_rows(const Database& database, const Batch& batch) {
-  write_totals(database, batch);
+  write_totals(database, batch, false);
   write_new_rows(database, batch);
 }
 
@@ -202,8 +206,9 @@ struct Writer::Impl {
   void commit() {
     change([&](const Database& open) {
       write_meta(open, totals.meta);
-      write_totals(open, totals);
+      write_totals(open, totals, !has_totals);
     });
+    has_totals = has_totals || !totals.threads.empty() || !totals.losses.empty();
     totals = {};
     attempt([](const Database& open) { open.query("COMMIT"); });
     in_transaction = false;
@@ -228,6 +233,7 @@ struct Writer::Impl {
   std::optional<Database> database;
   std::optional<Error> failure;
   bool in_transaction = false;
+  bool has_totals = false;
   std::size_t uncommitted_bytes = 0;
   Batch totals;  // Rows that replace others. Merging them is slow, so it waits for the commit.
 };
@@ -235,8 +241,14 @@ struct Writer::Impl {
 Writer::Writer(const std::string& path, Publication publication)
     : impl_(std::make_unique<Impl>(path, publication)) {
   survive_file_size_limit();
+  if (publication == Publication::at_first_write) prepare();
+}
+
+void Writer::prepare() {
+  if (impl_->database) return;
   impl_->database.emplace(Database::Settings{{"threads", "1"}, {"checkpoint_threshold", "0B"}});
-  if (publication != Publication::at_first_write) impl_->hide();
+  const bool in_sight = impl_->publication == Publication::at_first_write;
+  if (!in_sight) impl_->hide();
   impl_->change([&](const Database& database) {
     database.query(
         fmt::format("{} USE recording; {} {} INSERT INTO meta VALUES ('{}', '{}'), ('{}', 'false')",
@@ -244,12 +256,13 @@ Writer::Writer(const std::string& path, Publication publication)
                     kFormatVersionKey, kFormatVersion, kFinishedKey));
   });
   impl_->bytes = Fd(open(impl_->file.draft_path().c_str(), O_RDWR | O_CLOEXEC));
-  if (publication == Publication::at_first_write) impl_->commit();
+  if (in_sight) impl_->commit();
 }
 
 Writer::~Writer() = default;
 
 void Writer::write(const Batch& batch) {
+  prepare();
   impl_->change([&](const Database& database) { write_new_rows(database, batch); });
   Batch& totals = impl_->totals;
   std::ranges::copy_if(batch.meta, std::back_inserter(totals.meta), [](const MetaRow& row) {
@@ -265,6 +278,7 @@ void Writer::write(const Batch& batch) {
 }
 
 void Writer::finish() {
+  prepare();
   impl_->totals.meta.push_back({std::string(kFinishedKey), "true"});
   impl_->commit();
   if (impl_->publication != Publication::never) impl_->file.publish();

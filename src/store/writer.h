@@ -26,6 +26,9 @@ class Writer {
   // Without a write(), leaves nothing behind.
   ~Writer();
 
+  // One that is published later makes its tables only when they are needed, or here.
+  void prepare();
+
   // Commits and checkpoints, so that the file is whole after each call. The first call moves an
   // existing recording to PATH.old and the new one into place. Text need not be valid UTF-8.
   // Throws Error, after which the file keeps the earlier batches.

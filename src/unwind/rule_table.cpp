@@ -1,7 +1,8 @@
 #include "unwind/rule_table.h"
 
-#include <unordered_map>
+#include <tsl/robin_map.h>
 
+#include "base/spread_hash.h"
 #include "unwind/rule_sources.h"
 #include "unwind/x86_64/calls.h"
 #include "unwind/x86_64/inference.h"
@@ -14,7 +15,7 @@ template <class Answer>
 class Memo {
  public:
   template <class Compute>
-  const Answer& get(std::uint64_t key, const Compute& compute) {
+  Answer get(std::uint64_t key, const Compute& compute) {
     constexpr std::size_t kMost = 1 << 16;
     if (const auto found = answers_.find(key); found != answers_.end()) return found->second;
     if (answers_.size() == kMost) answers_.clear();
@@ -22,7 +23,7 @@ class Memo {
   }
 
  private:
-  std::unordered_map<std::uint64_t, Answer> answers_;
+  tsl::robin_map<std::uint64_t, Answer, SpreadHash> answers_;
 };
 
 std::uint64_t key_of(FileAddress ip, bool after_call) { return raw(ip) * 2 + (after_call ? 1 : 0); }

@@ -52,9 +52,17 @@ std::optional<Stop> step(const Rule& rule, const StackCopy& stack, const Frame& 
 
   caller.after_call = rule.kind != Rule::Kind::signal;
   caller.registers = frame.registers;
+#pragma GCC unroll 16
   for (const Reg reg : kCallerSaved) caller.registers.forget(reg);
   caller.registers.set(Reg::sp, cfa.value);
   for (const Recovery& recovery : rule.recoveries) {
+    // Nearly all are pushed registers.
+    if (recovery.how == How::at_cfa) {
+      if (const std::optional<std::uint64_t> word = stack.word_at(cfa.value + recovery.operand)) {
+        caller.registers.set(recovery.reg, *word);
+        continue;
+      }
+    }
     const Recovered result = recover(recovery, cfa.value, stack, frame.registers);
     if (!result.failure) {
       caller.registers.set(recovery.reg, result.value);

@@ -80,7 +80,7 @@ Recording recording_of(const std::vector<GivenSample>& samples, const std::strin
   }
   for (LocationRow& row : builder.batch().locations) row.frames[0].name = names[raw(row.id)];
   for (StackRow& row : builder.batch().stacks) {
-    for (std::string& frame : row.frames) frame = names[std::stoul(frame)];
+    for (FrameName& frame : row.frames) frame = names[std::stoul(std::string(frame.text()))];
   }
   Recording recording(builder.write(path));
   apply_selection(recording, {});

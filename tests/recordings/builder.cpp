@@ -122,7 +122,8 @@ PathId RecordingBuilder::path_of(const std::string& stack) {
     names.push_back(batch_.locations[raw(locations.back())].frames[0].name);
   }
   const auto [named, new_stack] = stacks_.emplace(names, next_id<StackId>(batch_.stacks));
-  if (new_stack) batch_.stacks.push_back({named->second, names, !stack.starts_with('[')});
+  if (new_stack)
+    batch_.stacks.push_back({named->second, {names.begin(), names.end()}, !stack.starts_with('[')});
   batch_.paths.push_back({path->second, named->second, locations});
   return path->second;
 }

@@ -14,13 +14,40 @@ bool is_list(Shape shape) { return shape == Shape::unsigned_list || shape == Sha
 
 ByteCursor cursor_on(std::string_view bytes) { return ByteCursor(std::as_bytes(std::span(bytes))); }
 
-void append_number(std::string& out, std::uint64_t bits, bool is_signed) {
-  std::array<char, 24> digits{};
-  char* end = is_signed
-                  ? std::to_chars(digits.begin(), digits.end(), static_cast<std::int64_t>(bits)).ptr
-                  : std::to_chars(digits.begin(), digits.end(), bits).ptr;
-  out.append(digits.data(), end - digits.data());
-}
+// Gathers short pieces, since each call that appends to a string costs more than its bytes.
+class Pen {
+ public:
+  explicit Pen(std::string& out) : out_(out) {}
+
+  void letter(char letter) {
+    make_room(1);
+    *end_++ = letter;
+  }
+  void text(std::string_view text) {
+    if (text.size() > buffer_.size()) return void(flushed() += text);
+    make_room(text.size());
+    end_ = std::copy(text.begin(), text.end(), end_);
+  }
+  void number(std::uint64_t bits, bool is_signed) {
+    constexpr std::size_t kLongest = 20;
+    make_room(kLongest);
+    end_ = is_signed ? std::to_chars(end_, end_ + kLongest, static_cast<std::int64_t>(bits)).ptr
+                     : std::to_chars(end_, end_ + kLongest, bits).ptr;
+  }
+  std::string& flushed() {
+    const char* end = std::exchange(end_, buffer_.data());
+    return out_.append(buffer_.data(), end - buffer_.data());
+  }
+
+ private:
+  void make_room(std::size_t size) {
+    if (size > static_cast<std::size_t>(buffer_.end() - end_)) flushed();
+  }
+
+  std::string& out_;
+  std::array<char, 512> buffer_;
+  char* end_ = buffer_.data();
+};
 
 void append_text(std::string& out, std::string_view text) {
   const auto is_plain = [](char c) { return c >= ' ' && c <= '~' && c != '"' && c != '\\'; };
@@ -43,7 +70,9 @@ Layout::Layout(ByteCursor& record)
     : full_name(take_text(record)), bytes(record.read<std::uint32_t>()) {
   while (record.remaining() > 0) {
     const auto scope = record.read<Scope>();
-    fields.push_back({scope, std::string(take_text(record))});
+    const Field& field = fields.emplace_back(Field{scope, std::string(take_text(record))});
+    std::uint32_t& slot = slots_[slot_of(scope, field.name)];
+    slot = slot == 0 ? static_cast<std::uint32_t>(fields.size()) : kShared;
   }
   const auto either = [&](std::string_view in_payload, std::string_view in_context) {
     const FieldIndex index = find(Scope::payload, in_payload);
@@ -75,12 +104,21 @@ Layout::Layout(ByteCursor& record)
       continue;
     append_text(field.json_key, field.name);
     field.json_key += ':';
+    in_json.push_back(i);
     // LTTng puts the length of a sequence before it, and perf the call's number before all.
     const bool is_argument = !in_context && !field.name.starts_with('_') &&
                              !field.name.ends_with("syscall_nr") &&
                              !(field.name == "nr" && ip && arguments.empty());
     if (is_argument) arguments.push_back(i);
   }
+}
+
+// An event's own fields come last, and are asked for most.
+FieldIndex Layout::search(Scope scope, std::string_view field) const {
+  for (std::size_t i = fields.size(); i-- > 0;) {
+    if (fields[i].scope == scope && fields[i].name == field) return i;
+  }
+  return std::nullopt;
 }
 
 void EventFields::read(const Layout& layout, ByteCursor& record) {
@@ -133,29 +171,30 @@ std::size_t EventFields::arguments(std::span<std::uint64_t, 6> out) const {
 }
 
 void EventFields::append_json(std::string& out) const {
+  Pen pen(out);
   char separator = '{';
-  for (std::size_t i = 0; i < values_.size(); ++i) {
-    const std::string& key = layout_->fields[i].json_key;
-    if (key.empty()) continue;
-    out += std::exchange(separator, ',');
-    out += key;
+  for (const std::size_t i : layout_->in_json) {
+    pen.letter(std::exchange(separator, ','));
+    pen.text(layout_->fields[i].json_key);
     const Value& value = values_[i];
     if (is_number(value.shape)) {
-      append_number(out, value.number, value.shape == Shape::signed_number);
+      pen.number(value.number, value.shape == Shape::signed_number);
     } else if (value.shape == Shape::text) {
-      append_text(out, text_at(i).value_or(""));
+      append_text(pen.flushed(), text_at(i).value_or(""));
     } else if (value.shape == Shape::json) {
-      out += value.bytes;
+      pen.text(value.bytes);
     } else {
-      out += '[';
+      pen.letter('[');
       for (ByteCursor items = cursor_on(value.bytes); items.remaining() > 0;) {
-        if (items.position() > 0) out += ',';
-        append_number(out, items.read<std::uint64_t>(), value.shape == Shape::signed_list);
+        if (items.position() > 0) pen.letter(',');
+        pen.number(items.read<std::uint64_t>(), value.shape == Shape::signed_list);
       }
-      out += ']';
+      pen.letter(']');
     }
   }
-  out += separator == '{' ? "{}" : "}";
+  if (separator == '{') pen.letter('{');
+  pen.letter('}');
+  pen.flushed();
 }
 
 }  // namespace dwell::ctf

@@ -1,6 +1,7 @@
 // The fields of one event, as they come off the wire.
 #pragma once
 
+#include <array>
 #include <cstdint>
 #include <optional>
 #include <string>
@@ -25,15 +26,11 @@ struct Layout {
   // From the rest of an event_class record.
   explicit Layout(ByteCursor& record);
 
-  // An event's own fields come last, and are asked for most.
   FieldIndex find(Scope scope, std::string_view field) const {
-    for (std::size_t i = fields.size(); i-- > 0;) {
-      const std::string& candidate = fields[i].name;
-      if (candidate.size() != field.size() || (!field.empty() && candidate[0] != field[0]))
-        continue;
-      if (candidate == field && fields[i].scope == scope) return i;
-    }
-    return std::nullopt;
+    const std::uint32_t slot = slots_[slot_of(scope, field)];
+    if (slot == kShared) return search(scope, field);
+    if (slot == 0 || fields[slot - 1].scope != scope || fields[slot - 1].name != field) return {};
+    return slot - 1;
   }
 
   std::string subsystem;
@@ -41,11 +38,26 @@ struct Layout {
   std::string full_name;
   std::uint32_t bytes = 0;
   std::vector<Field> fields;
+  std::vector<std::size_t> in_json;
   std::vector<std::size_t> arguments;  // Those of a named system call.
   bool is_perf_sample = false;         // Not of a tracepoint.
   // Where perf, or a context that was added to LTTng's channel, tells of the task and its stack.
   FieldIndex tid, pid, virtual_tid, virtual_pid, comm, cpu, period, ip;
   FieldIndex perf_chain, kernel_chain, user_chain;
+
+ private:
+  static constexpr std::size_t kSlots = 256;
+  static constexpr std::uint32_t kShared = UINT32_MAX;
+
+  // Several fields of each event are looked up by name, so this has to be quicker than a hash.
+  static std::size_t slot_of(Scope scope, std::string_view name) {
+    if (name.empty()) return 0;
+    const int letters = 7 * name.front() + 3 * name[name.size() / 2] + name.back();
+    return (37 * name.size() + letters + static_cast<std::size_t>(scope)) % kSlots;
+  }
+  FieldIndex search(Scope scope, std::string_view field) const;
+
+  std::array<std::uint32_t, kSlots> slots_{};  // A field's index plus one.
 };
 
 class EventFields final : public HitFields {

@@ -19,6 +19,8 @@ export interface ChartProps extends Gestures {
   height?: number;
   /** Called on every render of the parent, and to save. Moving the pointer does not call it. */
   draw: Draw;
+  /** All that `draw` depends on. With it, a render that changes none of them draws nothing. */
+  drawnFrom?: readonly unknown[];
   sheet: () => Sheet | Promise<Sheet>;
   /** What SVG and PNG files show, if that is more than the part in sight. */
   whole?: (size: Size) => { size: Size; draw: Draw };
@@ -74,6 +76,7 @@ export function Chart(props: ChartProps) {
   const palette = usePalette();
   const frame = useRef<HTMLDivElement>(null);
   const canvas = useRef<HTMLCanvasElement>(null);
+  const drawn = useRef<unknown[]>([]);
   const [size, setSize] = useState<Size>({ width: 0, height: 0 });
   const onResize = useRef(props.onResize);
   onResize.current = props.onResize;
@@ -92,6 +95,9 @@ export function Chart(props: ChartProps) {
   }, []);
   useLayoutEffect(() => {
     if (!canvas.current || size.width === 0) return;
+    const inputs = [size, palette, devicePixelRatio, ...(props.drawnFrom ?? [{}])];
+    if (inputs.every((input, i) => input === drawn.current[i])) return;
+    drawn.current = inputs;
     paintCanvas(canvas.current, props.draw, size, palette, devicePixelRatio);
   });
   return (

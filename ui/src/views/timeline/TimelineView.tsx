@@ -15,7 +15,7 @@ import { drawScene } from "./draw";
 import { Explanation } from "./Explanation";
 import { clueOf, hoverAt, pointedAt } from "./pointing";
 import { arrange, heightOf, PINNED, type Row, rowsBetween, rowWith } from "./rows";
-import { areaIn, type Scene, SCROLLBAR } from "./scene";
+import { areaIn, partsOf, type Scene, SCROLLBAR } from "./scene";
 import { sheetOf } from "./sheet";
 import { useActions } from "./useActions";
 import { useFound } from "./useFound";
@@ -182,6 +182,7 @@ function Timeline({ tracks }: { tracks: Tracks }) {
         }
         tools={<button onClick={() => controls.show([0, tracks.duration])}>Show all</button>}
         draw={(painter, room, palette) => drawScene(scene, painter, room, palette)}
+        drawnFrom={partsOf(scene)}
         sheet={() => sheetOf(scene, size)}
         hover={(point) => hoverAt(scene, size, point)}
         onPick={onPick}

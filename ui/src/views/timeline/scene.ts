@@ -22,6 +22,12 @@ export interface Scene {
   states: readonly string[];
 }
 
+/** They are the same as long as the picture is. */
+export const partsOf = ({ view, range, states, ...others }: Scene): unknown[] => [
+  [view, range, states].join(";"),
+  ...Object.values(others),
+];
+
 export const LABELS = 196;
 export const OVERVIEW_HEIGHT = 20;
 const AXIS_HEIGHT = 22;

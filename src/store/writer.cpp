@@ -248,7 +248,11 @@ void Writer::prepare() {
   if (impl_->database) return;
   impl_->database.emplace(Database::Settings{{"threads", "1"}, {"checkpoint_threshold", "0B"}});
   const bool in_sight = impl_->publication == Publication::at_first_write;
-  if (!in_sight) impl_->hide();
+  if (!in_sight) {
+    impl_->hide();
+    // Trying it on every column costs an import a tenth of its writing, to save 0.5% of the file.
+    impl_->database->query("SET disabled_compression_methods = 'rle'");
+  }
   impl_->change([&](const Database& database) {
     database.query(
         fmt::format("{} USE recording; {} {} INSERT INTO meta VALUES ('{}', '{}'), ('{}', 'false')",

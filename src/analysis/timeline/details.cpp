@@ -42,6 +42,27 @@ std::optional<std::int64_t> maybe(const Result& row, std::size_t column) {
   return row.is_null(0, column) ? std::nullopt : std::optional(row.integer(0, column));
 }
 
+// Each step along a CPU leads to another thread, and a scan for many costs little more than for
+// one.
+void read_neighbours(Index& index, const Event& turn) {
+  constexpr int kNear = 24;
+  constexpr int kFar = 64;
+  const Lane& turns = index.lane(turn.lane);
+  std::vector<LaneKey> keys;
+  bool is_due = false;
+  for (const auto step : {&Lane::after, &Lane::before}) {
+    std::optional<Item> item = turn.item;
+    for (int distance = 0; distance < kFar && (item = (turns.*step)(*item)); ++distance) {
+      if (item->shade != raw(Turn::thread)) continue;
+      for (const Family family : {Family::states, Family::calls, Family::samples}) {
+        keys.push_back({family, item->value});
+        is_due = is_due || (distance < kNear && !index.has(keys.back()));
+      }
+    }
+  }
+  if (is_due) index.prepare_soon(std::move(keys));
+}
+
 }  // namespace
 
 Describer::Describer(const Recording& recording, Index& index)
@@ -76,6 +97,7 @@ Details Describer::describe(const Event& event, Nanos at) {
     if (const std::optional<Item> span = item_at(index_.lane(states), item.ts)) {
       describe_thread({EventKind::span, states, *span}, at, details);
     }
+    read_neighbours(index_, event);
   }
   return details;
 }

@@ -14,6 +14,7 @@ Index::Index(const Recording& recording)
 
 Index::~Index() {
   closing_ = true;
+  if (preparing_.valid()) preparing_.wait();
   if (background_.joinable()) background_.join();
 }
 
@@ -67,6 +68,16 @@ void Index::prepare(std::span<const LaneKey> keys) {
     if (family >= Family::busy) ids.clear();
     read(for_requests_, family, ids);
   }
+}
+
+// A failure is dropped: a request that needs the lane meets it too.
+void Index::prepare_soon(std::vector<LaneKey> keys) {
+  const std::lock_guard lock(mutex_);
+  if (preparing_.valid() &&
+      preparing_.wait_for(std::chrono::seconds(0)) != std::future_status::ready)
+    return;
+  preparing_ =
+      std::async(std::launch::async, [this, wanted = std::move(keys)] { prepare(wanted); });
 }
 
 const Lane& Index::lane(LaneKey key) {

@@ -4,6 +4,7 @@
 
 #include <atomic>
 #include <bitset>
+#include <future>
 #include <map>
 #include <mutex>
 #include <span>
@@ -23,6 +24,9 @@ class Index {
 
   // Reads those that are missing. It is quicker than asking for each in turn.
   void prepare(std::span<const LaneKey> keys);
+  // The same in the background, unless that is still at an earlier call's.
+  void prepare_soon(std::vector<LaneKey> keys);
+  bool has(LaneKey key) const { return find(key) != nullptr; }
   // It lasts as long as the index. Empty if the recording has none such.
   const Lane& lane(LaneKey key);
 
@@ -53,6 +57,7 @@ class Index {
   std::atomic<Nanos> last_request_ = 0;
   std::once_flag started_;
   std::thread background_;
+  std::future<void> preparing_;
 };
 
 }  // namespace dwell::timeline

@@ -15,9 +15,24 @@ export const clueIn = (params: Params | Patch): Patch =>
 export const linkTo = ({ event, cursor }: Found): Patch =>
   clueIn({ ...event, cursor: cursor === event.at ? undefined : cursor });
 
-async function find(clue: Patch): Promise<Found | undefined> {
+async function ask(clue: Patch): Promise<Found | undefined> {
   const answer = await call<Found | { event: null }>("timeline/event", clue);
   return answer.event ? answer : undefined;
+}
+
+// One step is mostly followed by another, which is asked for while this one is looked at.
+let ahead: { key: string; found: Promise<Found | undefined> } | undefined;
+
+async function find(clue: Patch): Promise<Found | undefined> {
+  const found = await (ahead?.key === encodeParams(clue)
+    ? ahead.found.catch(() => ask(clue))
+    : ask(clue));
+  if (found && (clue.move === "next" || clue.move === "previous")) {
+    const next = { ...linkTo(found), move: clue.move };
+    ahead = { key: encodeParams(next), found: ask(next) };
+    ahead.found.catch(() => undefined);
+  }
+  return found;
 }
 
 export interface Finder {

@@ -13,6 +13,8 @@ namespace dwell {
 struct DebugSearch {
   std::vector<std::string> directories;  // From --debug-dir; searched first.
   bool debuginfod = true;                // And only if DEBUGINFOD_URLS is set.
+  // Names come from the binary's own symbols alone, and so are the same wherever it runs.
+  bool own_symbols_only = false;
 };
 
 // A module as its process saw it.

@@ -54,7 +54,7 @@ struct Transfer {
 
 std::mutex mutex;  // Guards the two below, and keeps two threads from fetching one file.
 Transfer transfer;
-bool gave_up = false;
+Nanos resting_until = 0;  // A server runs for long, and debuginfod may come back.
 
 int on_progress(debuginfod_client* /*client*/, long done, long total) {
   // Until a server answers, `done` only counts calls and there is no total.
@@ -97,9 +97,9 @@ void note_failure(int error, const std::string& build_id, Nanos took) {
   }
   if (error == ENOENT) return;
   // A quick refusal costs nothing, and another server of the list may have the next file.
-  gave_up = error == ETIME || took > 2 * kSecond;
+  if (error == ETIME || took > 2 * kSecond) resting_until = monotonic_now() + 600 * kSecond;
   if (error == ETIME) {
-    warn("debuginfod timed out, so no more debug files are downloaded",
+    warn("debuginfod timed out, so no debug files are downloaded for ten minutes",
          "check DEBUGINFOD_URLS, or raise DEBUGINFOD_TIMEOUT (in seconds)");
   } else {
     warn("cannot download debug files with debuginfod: " + errno_text(error),
@@ -112,7 +112,7 @@ void note_failure(int error, const std::string& build_id, Nanos took) {
 std::optional<std::string> fetch_debug_file(const std::string& build_id, const std::string& label) {
   if (trim(environment(DEBUGINFOD_URLS_ENV_VAR)).empty()) return std::nullopt;
   const std::lock_guard lock(mutex);
-  if (gave_up) {
+  if (monotonic_now() < resting_until) {
     return cached_size(build_id) > 0 ? std::optional(cache_path(build_id)) : std::nullopt;
   }
   static const Library library;

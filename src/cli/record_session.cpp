@@ -13,6 +13,7 @@
 #include "cli/record_output.h"
 #include "os/machine.h"
 #include "os/stop_signals.h"
+#include "record/facts.h"
 #include "record/tracepoints/recorder.h"
 
 namespace dwell {
@@ -20,18 +21,6 @@ namespace {
 
 constexpr Nanos kPollInterval = 10 * kMillisecond;
 constexpr Nanos kProgressInterval = 250 * kMillisecond;
-
-void describe(Sink& sink, const LiveTarget& target, const Backend& backend,
-              const RecordOptions& options) {
-  sink.fact("backend", backend.name);
-  sink.fact("blind_to", backend.blind_to);
-  sink.fact("target", target.description());
-  sink.fact("frequency", std::to_string(options.frequency));
-  sink.fact("min_wait_ns", std::to_string(options.min_wait));
-  sink.fact("keep_over_ns", std::to_string(options.keep_over));
-  sink.fact("kernel", kernel_release());
-  sink.fact("architecture", "x86_64");
-}
 
 void announce(const LiveTarget& target, const ChosenBackend& chosen,
               const SessionOptions& options) {
@@ -119,7 +108,7 @@ int record_session(LiveTarget& target, const SessionOptions& options) {
   const std::unique_ptr<RecordOutput> output = open_output(options);
   ChosenBackend chosen =
       choose_backend_with(options.tracepoints, options.backend, options.record, output->sink());
-  describe(output->sink(), target, *chosen.backend, options.record);
+  state_facts(output->sink(), target, *chosen.backend, options.record);
   chosen.recorder->start(target.target());
   const Nanos start = monotonic_now();
   if (command != nullptr) command->release();

@@ -31,6 +31,10 @@ struct RecordOptions {
   std::uint32_t stack_budget = 10'000;    // Stacks a second, beyond which the period widens.
   bool may_stop = false;                  // Whether `proc` may stop running threads.
 
+  // Whether the caller will say which long waits are for work, with Recorder::excuse(). Then
+  // keep_over has a budget for the others alone; a backend that cannot tell them apart has none.
+  bool excusing = false;
+
   bool trace = false;  // Only `bpf` can.
 
   Nanos period() const { return kSecond / frequency; }
@@ -45,6 +49,8 @@ class Recorder : public Previewer {
   virtual void poll(Nanos limit) = 0;
   // Reports open waits, last totals and losses. Returns the time at which the recording ends.
   virtual Nanos stop() = 0;
+  // The wait that began then, a few seconds ago at most, was for work; so are others at that place.
+  virtual void excuse(Tid /*tid*/, Nanos /*ts*/) {}
 };
 
 // Why a backend cannot be used.

@@ -5,7 +5,8 @@ namespace dwell {
 ModuleFiles::ModuleFiles(const ModuleOrigin& origin, const ElfFile* binary,
                          const DebugSearch& search)
     : binary_(binary) {
-  if (with(".debug_info") == nullptr) debug_file_ = find_debug_file(origin, binary, search);
+  if (!search.own_symbols_only && with(".debug_info") == nullptr)
+    debug_file_ = find_debug_file(origin, binary, search);
   const ElfFile* carrier = with(".gnu_debugdata");
   if (carrier != nullptr && with(".symtab") == nullptr) mini_ = open_mini_debug_info(*carrier);
 }

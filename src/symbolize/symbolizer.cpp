@@ -37,8 +37,8 @@ struct ModuleSymbolizer::Impl {
     functions.emplace(SymbolTable::Kind::functions, find_files().with_symbols());
     const ElfFile* code = files->with(".text");
     if (code != nullptr) go_table = GoTable::read(*code);
-    if (const ElfFile* dwarf = files->with(".debug_info"))
-      debug_info.emplace(origin, *dwarf, search);
+    const ElfFile* dwarf = search.own_symbols_only ? nullptr : files->with(".debug_info");
+    if (dwarf != nullptr) debug_info.emplace(origin, *dwarf, search);
   }
 
   std::string stub_name(FileAddress address) {

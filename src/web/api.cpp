@@ -11,18 +11,6 @@ namespace {
 
 constexpr std::size_t kCacheBytes = 64'000'000;
 
-// A misspelt filter would otherwise be ignored, and the answer look right.
-void refuse_unknown(const Route& route, const FormFields& fields) {
-  std::vector<RouteParameter> known = route.parameters;
-  for (RouteParameter& shared : shared_parameters()) known.push_back(std::move(shared));
-  for (const auto& field : fields) {
-    if (std::ranges::count(known, field.first, &RouteParameter::name) != 0) continue;
-    std::string names;
-    for (const RouteParameter& each : known) names += (names.empty() ? "" : ", ") + each.name;
-    throw UsageError(fmt::format("api/{} has no parameter '{}'", route.name, field.first), names);
-  }
-}
-
 std::string cache_key(const Route& route, const RequestParameters& parameters) {
   std::string key = route.name;
   for (const auto& [name, value] : parameters.fields()) {
@@ -62,11 +50,8 @@ HttpResponse JsonApi::answer(std::string_view name, const HttpRequest& request) 
   if (route == routes_.end()) {
     throw HttpError(404, fmt::format("there is no route api/{}", name), "api/routes lists them");
   }
-  FormFields fields;
-  add_form_fields(request.query, fields);
-  add_form_fields(request.body, fields);
-  refuse_unknown(*route, fields);
-  const RequestParameters parameters(std::move(fields));
+  const RequestParameters parameters(
+      fields_of(request, name, route->parameters, shared_parameters()));
   const Superseded superseded = take_slot(parameters.text("slot"));
   const std::string key = cache_key(*route, parameters);
   if (auto known = cache_.find(key)) return {200, route->content_type, *std::move(known)};

@@ -10,7 +10,7 @@
 #include <cerrno>
 
 #include "base/text.h"
-#include "web/sockets.h"
+#include "http/sockets.h"
 
 namespace dwell {
 namespace {
@@ -21,14 +21,6 @@ std::string random_token() {
     throw Error("cannot make a token: " + errno_text(errno));
   }
   return to_hex(bytes);
-}
-
-// Its time does not tell how much of a guess was right.
-bool matches_secret(std::string_view guess, std::string_view secret) {
-  if (guess.size() != secret.size()) return false;
-  volatile int difference = 0;
-  for (std::size_t i = 0; i < secret.size(); ++i) difference = difference | (guess[i] ^ secret[i]);
-  return difference == 0;
 }
 
 // The port is not compared: at the near end of a tunnel it is another.
@@ -49,16 +41,22 @@ bool is_numeric(const std::string& host) {
 
 }  // namespace
 
-AccessGuard::AccessGuard(std::string listen_host)
-    : listen_host_(std::move(listen_host)), token_(random_token()), launch_token_(random_token()) {}
+bool matches_secret(std::string_view guess, std::string_view secret) {
+  if (guess.size() != secret.size()) return false;
+  volatile int difference = 0;
+  for (std::size_t i = 0; i < secret.size(); ++i) difference = difference | (guess[i] ^ secret[i]);
+  return difference == 0;
+}
 
-void AccessGuard::check_sender(const HttpRequest& request) const {
+AccessGuard::AccessGuard() : token_(random_token()), launch_token_(random_token()) {}
+
+void check_sender(const HttpRequest& request, const std::string& listen_host) {
   // A stranger's page can make its own name resolve to this machine, but it cannot change the name.
   const std::string_view authority = request.header("host");
   const std::string host = host_without_port(authority);
-  const bool on_every_address = listen_host_ == "0.0.0.0" || listen_host_ == "::";
+  const bool on_every_address = listen_host == "0.0.0.0" || listen_host == "::";
   if (strcasecmp(host.c_str(), "localhost") != 0 && !is_loopback_address(host) &&
-      strcasecmp(host.c_str(), listen_host_.c_str()) != 0 &&
+      strcasecmp(host.c_str(), listen_host.c_str()) != 0 &&
       !(on_every_address && is_numeric(host))) {
     throw HttpError(403, fmt::format("this server does not answer for the host '{}'", authority),
                     "use localhost, or the host that was given to --listen");
@@ -67,10 +65,12 @@ void AccessGuard::check_sender(const HttpRequest& request) const {
   const std::string_view site = request.header("sec-fetch-site");
   const bool embedded = (site == "cross-site" || site == "same-site") &&
                         request.header("sec-fetch-dest") != "document";
-  if (embedded || (request.headers.contains("origin") &&
-                   request.header("origin") != fmt::format("http://{}", authority))) {
+  const std::string_view origin = request.header("origin");
+  if (embedded ||
+      (request.headers.contains("origin") && origin != fmt::format("http://{}", authority) &&
+       origin != fmt::format("https://{}", authority))) {
     throw HttpError(403, "this server does not answer other sites' pages",
-                    "open the URL that dwell ui printed");
+                    "open the URL that dwell printed");
   }
 }
 
@@ -88,7 +88,7 @@ std::string_view AccessGuard::within_root(std::string_view path) const {
   return path.substr(prefix.size());
 }
 
-std::vector<std::pair<std::string, std::string>> protective_headers() {
+HttpHeaders protective_headers() {
   return {
       // The editor writes style sheets of its own. With no source but this server, a style can
       // neither run nor send anything.

@@ -5,7 +5,7 @@
 #include <string>
 #include <string_view>
 
-#include "web/http.h"
+#include "http/http.h"
 
 namespace dwell {
 
@@ -13,8 +13,7 @@ namespace dwell {
 // cookie is needed, which browsers would also send to every other port of the host.
 class AccessGuard {
  public:
-  // `listen_host` is as the user gave it.
-  explicit AccessGuard(std::string listen_host);
+  AccessGuard();
 
   // "/TOKEN/"
   std::string root() const { return "/" + token_ + "/"; }
@@ -23,21 +22,25 @@ class AccessGuard {
   // must not be on it.
   std::string launch_path() const { return "/" + launch_token_; }
 
-  // Throws HttpError unless the request's Host and Origin are this server's.
-  void check_sender(const HttpRequest& request) const;
   // Whether to redirect it to root().
   bool leads_to_root(std::string_view path) const;
   // What follows root(). Throws HttpError if the token is wrong.
   std::string_view within_root(std::string_view path) const;
 
  private:
-  std::string listen_host_;
   std::string token_;
   std::string launch_token_;
   mutable std::atomic<bool> launched_ = false;
 };
 
+// Throws HttpError unless the request's Host and Origin are this server's. `listen_host` is as the
+// user gave it.
+void check_sender(const HttpRequest& request, const std::string& listen_host);
+
+// Its time does not tell how much of a guess was right.
+bool matches_secret(std::string_view guess, std::string_view secret);
+
 // For every response.
-std::vector<std::pair<std::string, std::string>> protective_headers();
+HttpHeaders protective_headers();
 
 }  // namespace dwell

@@ -9,8 +9,8 @@
 #include <string_view>
 
 #include "base/time.h"
+#include "http/http.h"
 #include "store/recording.h"
-#include "web/http.h"
 
 namespace dwell {
 

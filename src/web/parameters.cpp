@@ -28,6 +28,23 @@ State state_in(const std::string& name) {
 
 }  // namespace
 
+FormFields fields_of(const HttpRequest& request, std::string_view route,
+                     std::vector<RouteParameter> own, const std::vector<RouteParameter>& shared) {
+  FormFields fields;
+  add_form_fields(request.query, fields);
+  add_form_fields(request.body, fields);
+  own.insert(own.end(), shared.begin(), shared.end());
+  std::vector<std::string> known;
+  known.reserve(own.size());
+  for (const RouteParameter& parameter : own) known.push_back(parameter.name);
+  for (const auto& field : fields) {
+    if (std::ranges::count(known, field.first) != 0) continue;
+    throw UsageError(fmt::format("api/{} has no parameter '{}'", route, field.first),
+                     joined(known));
+  }
+  return fields;
+}
+
 RequestParameters::RequestParameters(FormFields fields) : fields_(std::move(fields)) {
   std::erase_if(fields_, [](const auto& field) { return field.second.empty(); });
 }
@@ -93,15 +110,19 @@ std::string RequestParameters::choice(std::string_view name,
   throw UsageError(fmt::format("{}: '{}' is not allowed", name, value), joined(choices));
 }
 
+std::vector<State> states_in(const RequestParameters& parameters) {
+  std::vector<State> states;
+  for (const std::string& name : parameters.list("states")) states.push_back(state_in(name));
+  return states;
+}
+
 WebSelection selection_in(const RequestParameters& parameters) {
   Selection selection{.from = parameters.time("from"),
                       .to = parameters.time("to"),
                       .min_wait = parameters.time("min_wait"),
                       .no_kernel = parameters.flag("no_kernel"),
                       .event = parameters.text("event")};
-  for (const std::string& name : parameters.list("states")) {
-    selection.states.push_back(state_in(name));
-  }
+  selection.states = states_in(parameters);
   if (selection.from && selection.to && *selection.from >= *selection.to) {
     throw UsageError("to must come after from", "both count from the start of the recording");
   }

@@ -8,9 +8,19 @@
 #include <vector>
 
 #include "analysis/selection.h"
-#include "web/http.h"
+#include "http/http.h"
 
 namespace dwell {
+
+struct RouteParameter {
+  std::string name;
+  std::string help;
+};
+
+// From the URL and the body. Throws UsageError for one that is in neither list: a misspelt filter
+// would otherwise be ignored, and the answer look right.
+FormFields fields_of(const HttpRequest& request, std::string_view route,
+                     std::vector<RouteParameter> own, const std::vector<RouteParameter>& shared);
 
 // An empty value counts as none. A bad one throws UsageError, which names the parameter.
 class RequestParameters {
@@ -40,6 +50,7 @@ struct WebSelection {
   std::vector<std::uint32_t> thread_ids;  // Empty: all.
 };
 
+std::vector<State> states_in(const RequestParameters& parameters);
 WebSelection selection_in(const RequestParameters& parameters);
 
 // As apply_selection(). Returns the selection to pass to analyses, which has the threads' tids.

@@ -55,11 +55,6 @@ class ApiCall {
   std::optional<SelectedRecording> selected_;
 };
 
-struct RouteParameter {
-  std::string name;
-  std::string help;
-};
-
 struct Route {
   std::string name;         // "latency/points" is served as api/latency/points, by GET and POST.
   std::string description;  // Markdown: what it is for, and the fields of its answer.

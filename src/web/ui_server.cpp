@@ -1,9 +1,9 @@
 #include "web/ui_server.h"
 
+#include "http/server.h"
 #include "web/api.h"
 #include "web/assets.h"
 #include "web/guard.h"
-#include "web/http_server.h"
 
 namespace dwell {
 
@@ -12,32 +12,27 @@ struct UiServer::Impl {
        QueryLimits limits)
       : file(std::move(main)),
         baseline(other ? std::make_unique<ServedFile>(*std::move(other)) : nullptr),
-        guard(address.host),
+        listen_host(address.host),
         api(all_routes(), file, baseline.get(), limits),
         server({.address = address, .headers = protective_headers()},
                [this](const HttpRequest& request) { return answer(request); }) {}
 
   HttpResponse answer(const HttpRequest& request) {
-    guard.check_sender(request);
+    check_sender(request, listen_host);
     if (guard.leads_to_root(request.path)) {
       return {.status = 303, .headers = {{"Location", guard.root()}}};
     }
     const std::string_view name = guard.within_root(request.path);
     constexpr std::string_view kApi = "api/";
     if (name.starts_with(kApi)) return api.answer(name.substr(kApi.size()), request);
-    const std::optional<WebAsset> asset = find_asset(name.empty() ? "index.html" : name);
+    const std::optional<WebAsset> asset = find_asset(Application::recording, name);
     if (!asset) throw HttpError(404, "there is no such page", "open the URL that dwell ui printed");
     return {200, std::string(asset->content_type), std::string(asset->bytes)};
   }
 
-  std::string origin() const {
-    HostAndPort address = server.address();
-    if (address.host == "0.0.0.0" || address.host == "::") address.host = "localhost";
-    return "http://" + address.text();
-  }
-
   ServedFile file;
   std::unique_ptr<ServedFile> baseline;
+  std::string listen_host;
   AccessGuard guard;
   JsonApi api;
   HttpServer server;  // Last, since its threads use the others.
@@ -52,8 +47,10 @@ UiServer::~UiServer() {
   if (impl_->baseline) impl_->baseline->close();
 }
 
-std::string UiServer::url() const { return impl_->origin() + impl_->guard.root(); }
-std::string UiServer::launch_url() const { return impl_->origin() + impl_->guard.launch_path(); }
+std::string UiServer::url() const { return impl_->server.origin() + impl_->guard.root(); }
+std::string UiServer::launch_url() const {
+  return impl_->server.origin() + impl_->guard.launch_path();
+}
 int UiServer::port() const { return impl_->server.address().port; }
 bool UiServer::on_loopback() const { return impl_->server.on_loopback(); }
 

@@ -5,10 +5,10 @@
 #include <string>
 
 #include "base/fd.h"
+#include "http/http.h"
 #include "recordings/builder.h"
 #include "support/process.h"
 #include "support/scratch.h"
-#include "web/http.h"
 
 namespace dwell::test {
 

@@ -5,9 +5,9 @@
 #include <atomic>
 #include <csignal>
 
+#include "http/server.h"
 #include "web/api.h"
 #include "web/client.h"
-#include "web/http_server.h"
 
 namespace dwell::test {
 namespace {

@@ -105,8 +105,10 @@ struct FlightRecorder::Impl {
     }
     PipelineOptions output = pipeline;
     output.output = flight::numbered_path(pipeline.output, ++saves);
-    saving.start([excerpt = std::move(excerpt), output]() mutable {
-      return flight::save(std::move(excerpt), output);
+    saving.start([excerpt = std::move(excerpt), output, firing]() mutable {
+      SavedWindow saved = flight::save(std::move(excerpt), output);
+      if (firing) saved.stall = {firing->stall.thread.tid, firing->stall.ts};
+      return saved;
     });
   }
 
@@ -219,8 +221,10 @@ void FlightRecorder::finish(Nanos ts, const std::string& reason) {
     self.collect_save();
     firing.reset();
   }
-  self.start_save(end, std::nullopt, reason, firing);
-  self.on_saved(self.saving.take());
+  if (firing || !reason.empty()) {
+    self.start_save(end, std::nullopt, reason, firing);
+    self.on_saved(self.saving.take());
+  }
   self.report_passed_over();
   if (self.failed_saves > 0) {
     throw Error(fmt::format("{} of {} saves failed", self.failed_saves, self.saves));

@@ -7,6 +7,7 @@
 #include <memory>
 #include <optional>
 #include <string>
+#include <utility>
 
 #include "ingest/pipeline.h"
 #include "model/previewer.h"
@@ -26,6 +27,8 @@ struct SavedWindow {
   Nanos duration = 0;
   bool shortened = false;  // By the limit on bytes.
   PipelineTotals totals;
+  // The wait that triggered it, and when that began, from the start of the whole recording.
+  std::optional<std::pair<Tid, Nanos>> stall;
 };
 
 class FlightRecorder {
@@ -44,8 +47,8 @@ class FlightRecorder {
   void request_save(std::string reason);
   // Call often. A save that fails is reported on stderr, and the recording goes on.
   void tick(Nanos now, Previewer& previewer);
-  // Ends the recording at `ts` and saves the window. The reason may also be `exit` or `duration`.
-  // Throws Error if any save has failed.
+  // Ends the recording at `ts` and saves the window. The reason may also be `exit` or `duration`;
+  // without one, only a stall saves. Throws Error if any save has failed.
   void finish(Nanos ts, const std::string& reason);
 
  private:

@@ -8,6 +8,7 @@ namespace dwell::flight {
 namespace {
 
 constexpr Nanos kLeastInterval = kSecond;
+constexpr Nanos kLongestRest = 3600 * kSecond;
 // So many long waits at once will do, should the judge be slow.
 constexpr std::size_t kMostUnjudgedBytes = std::size_t{16} << 20;
 
@@ -100,7 +101,7 @@ std::optional<Trigger::Firing> Trigger::fire(Nanos now, bool is_last) {
   for (auto at = stalls_.begin(); at != stalls_.end() && at->second.ts < firing.window_end;) {
     Rest& rest = rests_[at->second.place];
     if (rest.until <= now) {
-      rest.length = std::max({2 * rest.length, window_, kLeastInterval});
+      rest.length = std::max({std::min(2 * rest.length, kLongestRest), window_, kLeastInterval});
       rest.until = now + rest.length;
     }
     at = stalls_.erase(at);

@@ -2,7 +2,7 @@
 //
 // One stall tends to hold up many threads and to come back, so there are three brakes: a wait that
 // began before the last triggered save is part of that one; a stack that has triggered rests for a
-// window's length, then for two, four and so on; and saves are a second apart.
+// window's length, then for two, four and so on up to an hour; and saves are a second apart.
 #pragma once
 
 #include <cstddef>

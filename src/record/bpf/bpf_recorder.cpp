@@ -116,6 +116,11 @@ class BpfRecorder final : public Recorder {
     return end;
   }
 
+  void excuse(Tid tid, Nanos ts) override {
+    if (const std::optional<std::uint64_t> site = translator_.site_of(tid, ts))
+      program_.excuse(*site);
+  }
+
  private:
   static constexpr Nanos kNever = INT64_MAX;
   static constexpr Nanos kLongestRead = 20 * kMillisecond;

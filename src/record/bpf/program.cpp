@@ -30,7 +30,13 @@ namespace {
 
 // Some seconds of ordinary stacks at the full budget. It is mapped twice, so it counts twice
 // towards dwell's resident size.
-constexpr std::uint32_t kRingBytes = 16U << 20;
+std::uint32_t ring_bytes_for(const RecordOptions& options) {
+  constexpr std::uint32_t kLowBudget = 1000;
+  return options.excusing && options.stack_budget <= kLowBudget ? 4U << 20 : 16U << 20;
+}
+
+// A stall may hold up a hundred threads at once.
+constexpr std::uint32_t kLeastExcusingBudget = 1000;
 
 [[noreturn]] void fail(const std::string& action) {
   throw Error(fmt::format("the kernel refused to {}: {}", action, errno_text(errno)),
@@ -79,15 +85,21 @@ dw_settings settings_for(const RecordOptions& options) {
   struct stat pid_namespace {};
   if (stat("/proc/self/ns/pid", &pid_namespace) != 0) fail("name dwell's pid namespace");
   const auto cpus = static_cast<__u32>(libbpf_num_possible_cpus());
+  const auto per_window = [](std::uint32_t budget) {
+    return std::max(1U, budget / DW_WINDOWS_PER_SECOND);
+  };
   return {.period = static_cast<__u64>(options.period()),
           .min_wait = static_cast<__u64>(options.min_wait),
           .keep_over = static_cast<__u64>(options.keep_over),
-          .ring_bytes = kRingBytes,
+          .ring_bytes = ring_bytes_for(options),
           .stack_bytes = options.stack_bytes,
-          .stacks_per_window = std::max(1U, options.stack_budget / DW_WINDOWS_PER_SECOND),
+          .stacks_per_window = per_window(options.stack_budget),
           .pid_namespace = static_cast<__u32>(pid_namespace.st_ino),
           .cpus = cpus,
-          .trace_bits = options.trace ? trace_bits_for(cpus) : 0};
+          .trace_bits = options.trace ? trace_bits_for(cpus) : 0,
+          .long_waits_per_window = per_window(
+              std::max(options.stack_budget, options.excusing ? kLeastExcusingBudget : 0)),
+          .excusing = options.excusing};
 }
 
 }  // namespace
@@ -158,7 +170,8 @@ void Program::load(const btf& kernel_types) {
   };
   DWELL_CHECK(bpf_map__set_initial_value(find(".rodata.settings"), &settings_, sizeof settings_) ==
               0);
-  bpf_map__set_max_entries(find("ring"), kRingBytes);
+  bpf_map__set_max_entries(find("ring"), static_cast<__u32>(settings_.ring_bytes));
+  bpf_map__set_max_entries(find("work_sites"), settings_.excusing != 0 ? 32768 : 1);
   bpf_map__set_max_entries(find("events"), settings_.cpus << settings_.trace_bits);
   bpf_map__set_max_entries(find("event_tails"), settings_.cpus);
   bpf_map__set_max_entries(find("submissions"), tracing ? 65536 : 1);
@@ -212,6 +225,10 @@ volatile dw_shared& Program::shared() const { return *reinterpret_cast<dw_shared
 
 void Program::want_process(Pid pid) {
   if (bpf_map_update_elem(map("wanted"), &pid, &pid, BPF_ANY) != 0) fail("note a target");
+}
+
+void Program::excuse(std::uint64_t site) {
+  bpf_map_update_elem(map("work_sites"), &site, &site, BPF_ANY);
 }
 
 void Program::watch_cgroup_members() { attach("on_switch_in_cgroup"); }

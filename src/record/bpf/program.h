@@ -36,6 +36,7 @@ class Program {
   EventMemory event_memory() const;  // Only of a trace.
   void want_process(Pid pid);
   void watch_cgroup_members();
+  void excuse(std::uint64_t site);
 
   // These run an iterator over all tasks. Another thread may read() meanwhile.
   void adopt_existing();

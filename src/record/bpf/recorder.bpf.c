@@ -105,6 +105,7 @@ static __always_inline void resumed(void* context) {
     if (thread->closed) record->header.flags = DW_OPEN;
     record->wait = thread->chosen;
     record->call_start = thread->call_start;
+    record->site = settings.excusing && lasts_long(record->wait.duration) ? site_of(task) : 0;
     if (send_stack(record, take_own_stack(context, task, record))) thread->chosen.weight = 0;
   }
   give_up_chosen(thread);
@@ -134,7 +135,8 @@ int on_waking(__u64* arguments) {
   if (is_tracing(now)) trace_wakeup(task, sleeper, now);
   if (!is_asleep(sleeper->state)) return 0;
   note_runnable(task, sleeper);
-  if (!is_due(&sleeper->waits, elapsed(sleeper->since, now))) return 0;
+  const __u64 slept = elapsed(sleeper->since, now);
+  if (!is_due(&sleeper->waits, slept, is_long_wait(task, sleeper->state, slept, 0))) return 0;
 
   struct dw_stack* record = begin_stack(slot_on_this_cpu(DW_SLOT_WAKING));
   if (!record) return 0;

@@ -47,6 +47,8 @@ struct dw_settings {
   __u32 pid_namespace;  // Its inode number.
   __u32 cpus;
   __u32 trace_bits;  // Each CPU's ring holds 1 << trace_bits events. 0 without --trace.
+  __u32 long_waits_per_window;
+  __u32 excusing;  // Whether the map `work_sites` is in use.
   __u32 unused;
 };
 
@@ -132,6 +134,7 @@ struct dw_stack {
   // ends.
   struct dw_wait wait;
   __u64 call_start;  // In a trace, when the system call that it is in began.
+  __u64 site;        // Of a long wait that has ended, if waits are excused. See sampling.h.
   struct dw_registers registers;
   __u64 kernel_depth;
   __u64 kernel[DW_KERNEL_FRAMES];

@@ -203,7 +203,20 @@ void Translator::on_wait(Bytes bytes, Thread& thread) {
   const Wait wait = wait_of(bytes, thread);
   sink_.on(wait);
   thread.waker = std::vector<std::byte>();
+  if (const std::uint64_t site = view_as<dw_stack>(bytes).site; wait.ended && site != 0) {
+    constexpr std::size_t kMostSites = 8192;
+    sites_.emplace(site_order_.emplace_back(wait.ts, wait.tid), site);
+    if (site_order_.size() > kMostSites) {
+      sites_.erase(site_order_.front());
+      site_order_.pop_front();
+    }
+  }
   if (!wait.ended && view_as<dw_stack>(bytes).call_start != 0) on_call(bytes);
+}
+
+std::optional<std::uint64_t> Translator::site_of(Tid tid, Nanos ts) const {
+  const auto found = sites_.find({ts, tid});
+  return found != sites_.end() ? std::optional(found->second) : std::nullopt;
 }
 
 // From a call's exit, or from a wait that the recording's end found in a call.

@@ -1,6 +1,8 @@
 // Turns the BPF program's records into events.
 #pragma once
 
+#include <deque>
+#include <map>
 #include <string>
 #include <unordered_map>
 #include <vector>
@@ -24,6 +26,9 @@ class Translator {
   // Where the records of a preview go. It must live until they have all come.
   void send_previews_to(Sink& aside) { aside_ = &aside; }
   std::uint64_t previews() const { return previews_; }
+
+  // Of a long wait that has lately ended.
+  std::optional<std::uint64_t> site_of(Tid tid, Nanos ts) const;
 
   // Those whose last totals have not come.
   std::size_t open_threads() const { return threads_.size(); }
@@ -52,6 +57,8 @@ class Translator {
   EventRings* events_;
   Sink* aside_ = nullptr;
   std::uint64_t previews_ = 0;
+  std::map<std::pair<Nanos, Tid>, std::uint64_t> sites_;
+  std::deque<std::pair<Nanos, Tid>> site_order_;
   std::unordered_map<Tid, Thread> threads_;
   std::unordered_map<Pid, std::size_t> threads_in_process_;
 };

@@ -33,7 +33,8 @@ void Books::adjust_period(Nanos now) {
 
 bool Books::keeps(Nanos duration) {
   if (options_.keep_over == 0 || duration < options_.keep_over) return false;
-  if (static_cast<Nanos>(window_kept_) * kSecond >= options_.stack_budget * kWindow) return false;
+  const bool spent = static_cast<Nanos>(window_kept_) * kSecond >= options_.stack_budget * kWindow;
+  if (spent && !options_.excusing) return false;
   ++window_kept_;
   return true;
 }

@@ -91,6 +91,13 @@ struct {
   __type(value, __u32);
 } wanted SEC(".maps");
 
+// The sites at which user space has found long waits to be for work.
+struct {
+  __uint(type, BPF_MAP_TYPE_LRU_HASH);
+  __type(key, __u64);
+  __type(value, __u64);
+} work_sites SEC(".maps");
+
 // Where a dw_stack is put together. Per-CPU values stop at 32 KB, so this is a plain array, with
 // DW_SLOTS_PER_CPU for each CPU and a last one for the iterator. User space sets both sizes.
 struct {

@@ -22,21 +22,43 @@ static __always_inline void draw_next_point(struct sampler* sampler) {
   sampler->after_point = distance_of(settings.period, 0) - offset;
 }
 
-static __always_inline bool is_long_wait(__u64 duration) {
+// Stands for the place at which a thread waits, as well as can be told without unwinding: its
+// system call, its instruction, and how deep its stack is. The threads of a pool have the same.
+static __always_inline __u64 site_of(struct task_struct* task) {
+  struct {
+    __u64 call, ip, cs, flags, sp;
+  } saved = {};
+  if (task->flags & (PF_KTHREAD | PF_IO_WORKER)) return 1;
+  bpf_probe_read_kernel(&saved, sizeof saved,
+                        (void*)bpf_task_pt_regs(task) + offsetof(struct dw_registers, orig_ax));
+  const __u64 odd = 0x9e3779b97f4a7c15;
+  return (saved.ip * odd + (task->thread.fsbase - saved.sp)) * odd + saved.call;
+}
+
+static __always_inline bool lasts_long(__u64 duration) {
   return settings.keep_over && duration >= settings.keep_over;
 }
 
+// Whether it has a claim on the budget of --keep-over.
+static __always_inline bool is_long_wait(struct task_struct* task, __u32 state, __u64 duration,
+                                         __u64 runqueue) {
+  if (!lasts_long(duration)) return false;
+  if (!settings.excusing || state != DW_SLEEPING || lasts_long(runqueue)) return true;
+  const __u64 site = site_of(task);
+  return !bpf_map_lookup_elem(&work_sites, &site);
+}
+
 static __always_inline bool long_waits_have_budget(void) {
-  return shared.window_long_waits < settings.stacks_per_window;
+  return shared.window_long_waits < settings.long_waits_per_window;
 }
 
 // Whether a wait that has lasted this long is sure to get a stack.
-static __always_inline bool is_due(const struct sampler* sampler, __u64 duration) {
+static __always_inline bool is_due(const struct sampler* sampler, __u64 duration, bool is_long) {
   const __u32 widening = shared.widening;
   if (duration < settings.min_wait) return false;
   return duration >= settings.period << widening ||
          distance_of(duration, widening) > sampler->to_point ||
-         (is_long_wait(duration) && long_waits_have_budget());
+         (is_long && long_waits_have_budget());
 }
 
 // Counts a stack. Past the window's budget the period doubles at once, and again after each
@@ -63,8 +85,8 @@ static __always_inline void advance_window(__u64 now) {
 }
 
 // The weight of a wait or a call that has ended, or 0 if it gets no stack.
-static __always_inline __u64 weigh(struct sampler* sampler, __u64 duration) {
-  if (is_long_wait(duration) && long_waits_have_budget()) {
+static __always_inline __u64 weigh(struct sampler* sampler, __u64 duration, bool is_long) {
+  if (is_long && long_waits_have_budget()) {
     __sync_fetch_and_add(&shared.window_long_waits, 1);
     return duration;
   }
@@ -84,7 +106,7 @@ static __always_inline __u64 weigh(struct sampler* sampler, __u64 duration) {
   }
   if (weight) {
     spend_budget();
-  } else if (is_long_wait(duration)) {
+  } else if (is_long) {
     count_loss(DW_LOSS_KEEP_OVER_BUDGET);
   }
   return weight;

@@ -79,7 +79,8 @@ static __always_inline bool end_wait(struct task_struct* task, struct thread* th
     add_wait(thread->times.in_short_waits, &wait);
     return false;
   }
-  wait.weight = weigh(&thread->waits, wait.duration);
+  wait.weight = weigh(&thread->waits, wait.duration,
+                      is_long_wait(task, wait.state, wait.duration, wait.runqueue));
   if (!wait.weight) return false;
   thread->chosen = wait;
   return true;

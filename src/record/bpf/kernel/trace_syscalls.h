@@ -66,7 +66,7 @@ int on_syscall_exit(__u64* arguments) {
   const __u64 start = thread->call_start;
   thread->call_start = 0;
   if (!start || now - start < settings.min_wait) return 0;
-  const __u64 weight = weigh(&thread->calls, now - start);
+  const __u64 weight = weigh(&thread->calls, now - start, lasts_long(now - start));
   struct dw_stack* record = weight ? begin_stack(slot_on_this_cpu(DW_SLOT_CALL)) : NULL;
   if (!record) return 0;
   fill_header(&record->header, DW_CALL, task, thread, now);

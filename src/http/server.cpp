@@ -1,16 +1,17 @@
-#include "web/http_server.h"
+#include "http/server.h"
 
 #include <fmt/core.h>
 #include <httplib.h>
 
+#include "base/fd.h"
 #include "base/text.h"
-#include "web/sockets.h"
+#include "http/sockets.h"
 
 namespace dwell {
 namespace {
 
 HttpRequest translated(const httplib::Request& given) {
-  HttpRequest request{.method = given.method, .path = given.path};
+  HttpRequest request{.method = given.method, .path = given.path, .received = realtime_now()};
   if (const std::size_t mark = given.target.find('?'); mark != std::string::npos) {
     request.query = given.target.substr(mark + 1);
   }
@@ -58,12 +59,51 @@ void explain_refusal(const httplib::Request& /*request*/, httplib::Response& res
   response.set_content(error.body, error.content_type);
 }
 
+std::unique_ptr<httplib::Server> make_server(const HttpServer::Options& options) {
+  if (options.certificate.empty()) return std::make_unique<httplib::Server>();
+  for (const std::string& path : {options.certificate, options.private_key}) {
+    if (open_for_reading(path)) continue;
+    throw Error(fmt::format("cannot read {}: {}", path, errno_text(errno)));
+  }
+  // With a password, even an empty one, OpenSSL does not ask for one at the terminal.
+  auto server = std::make_unique<httplib::SSLServer>(
+      options.certificate.c_str(), options.private_key.c_str(), nullptr, nullptr, "");
+  if (server->is_valid()) return server;
+  throw Error(fmt::format("{} and {} are not a certificate and its key", options.certificate,
+                          options.private_key),
+              "files in PEM, with a key that has no password");
+}
+
+// Counts a body's bytes among those of all, for as long as it is held.
+class HeldBytes {
+ public:
+  explicit HeldBytes(std::atomic<std::size_t>& all) : all_(all) {}
+  HeldBytes(const HeldBytes&) = delete;
+  HeldBytes& operator=(const HeldBytes&) = delete;
+  ~HeldBytes() { all_ -= own_; }
+
+  // Returns those of all.
+  std::size_t add(std::size_t size) {
+    own_ += size;
+    return all_ += size;
+  }
+
+ private:
+  std::atomic<std::size_t>& all_;
+  std::size_t own_ = 0;
+};
+
 }  // namespace
 
 struct HttpServer::Impl {
+  Impl(const Options& given, Handler answer)
+      : options(given), handler(std::move(answer)), owned(make_server(given)) {}
+
   Options options;
   Handler handler;
-  httplib::Server server;
+  std::unique_ptr<httplib::Server> owned;
+  httplib::Server& server = *owned;
+  mutable std::atomic<std::size_t> held_bytes = 0;
   int listener = -1;
   bool on_loopback = false;
   std::atomic<bool> stopping = false;
@@ -82,21 +122,34 @@ struct HttpServer::Impl {
     };
   }
 
-  // The library's own limit misses chunked and compressed bodies.
-  std::string read_body(const httplib::Request& given, const httplib::ContentReader& read) const {
-    std::string body;
-    if (!given.has_header("Content-Length") && !given.has_header("Transfer-Encoding")) return body;
-    bool too_long = false;
-    const bool whole = read([&](const char* bytes, std::size_t size) {
-      too_long = too_long || body.size() + size > options.most_body_bytes;
-      if (!too_long) body.append(bytes, size);
-      return !stopping;
-    });
-    if (too_long) {
+  // The library's own limit misses chunked and compressed bodies. One that is refused is read all
+  // the same, up to the limit: a client that is cut off while it sends never sees the reply.
+  void read_body(const httplib::ContentReader& read, HttpRequest& request, HeldBytes& held,
+                 std::exception_ptr& refusal) const {
+    constexpr std::size_t kLargestAtOnce = 32;
+    const std::string_view length = request.header("content-length");
+    if (length.empty() && request.header("transfer-encoding").empty()) return;
+    const auto is_too_long = [&](std::size_t size) { return size > options.most_body_bytes; };
+    std::size_t size = 0;
+    bool whole = false;
+    if (const std::size_t declared = parse_integer<std::size_t>(length).value_or(0);
+        !options.keep_alive && is_too_long(declared)) {
+      size = declared;
+    } else {
+      whole = read([&](const char* bytes, std::size_t more) {
+        if (is_too_long(size += more)) return options.keep_alive && !stopping;
+        if (!refusal && held.add(more) > kLargestAtOnce * options.most_body_bytes) {
+          refusal = std::make_exception_ptr(HttpError(503, "too many large requests at once"));
+        }
+        if (!refusal) request.body.append(bytes, more);
+        return !stopping;
+      });
+    }
+    if (refusal) return;
+    if (is_too_long(size)) {
       throw HttpError(413, "the request is larger than " + format_bytes(options.most_body_bytes));
     }
     if (!whole) throw HttpError(400, "the request is cut short");
-    return body;
   }
 
   void serve(const httplib::Request& given, httplib::Response& response,
@@ -104,10 +157,19 @@ struct HttpServer::Impl {
     HttpResponse answer = answer_or_error([&] {
       HttpRequest request = translated(given);
       switch_off_extras(given);
-      if (reader != nullptr) request.body = read_body(given, *reader);
+      std::exception_ptr refusal;
+      try {
+        if (options.admit) options.admit(request);
+      } catch (const Error&) {
+        refusal = std::current_exception();
+      }
+      HeldBytes held(held_bytes);
+      if (reader != nullptr) read_body(*reader, request, held, refusal);
+      if (refusal) std::rethrow_exception(refusal);
       request.client_gone = hang_up_check(given);
       return handler(request);
     });
+    if (options.answered) options.answered(answer.status);
     response.status = answer.status;
     response.body = std::move(answer.body);
     if (!answer.content_type.empty()) response.set_header("Content-Type", answer.content_type);
@@ -119,7 +181,8 @@ struct HttpServer::Impl {
     using Routing = httplib::Server::HandlerResponse;
     server.new_task_queue = [this] { return new httplib::ThreadPool(options.connections); };
     server.set_default_headers({options.headers.begin(), options.headers.end()});
-    server.set_tcp_nodelay(true).set_keep_alive_max_count(1'000'000).set_write_timeout(60);
+    server.set_tcp_nodelay(true).set_write_timeout(60);
+    server.set_keep_alive_max_count(options.keep_alive ? 1'000'000 : 1);
     server.set_error_handler(httplib::Server::Handler(explain_refusal));
     // By default it sets SO_REUSEPORT, and would share a port that another server has.
     server.set_socket_options([this](int fd) {
@@ -158,9 +221,8 @@ struct HttpServer::Impl {
   }
 };
 
-HttpServer::HttpServer(const Options& options, Handler handler) : impl_(std::make_unique<Impl>()) {
-  impl_->options = options;
-  impl_->handler = std::move(handler);
+HttpServer::HttpServer(const Options& options, Handler handler)
+    : impl_(std::make_unique<Impl>(options, std::move(handler))) {
   impl_->configure();
   impl_->bind();
   impl_->acceptor = std::thread([impl = impl_.get()] {
@@ -183,5 +245,11 @@ HttpServer::~HttpServer() {
 
 const HostAndPort& HttpServer::address() const { return impl_->options.address; }
 bool HttpServer::on_loopback() const { return impl_->on_loopback; }
+
+std::string HttpServer::origin() const {
+  HostAndPort reached = address();
+  if (reached.host == "0.0.0.0" || reached.host == "::") reached.host = "localhost";
+  return (impl_->options.certificate.empty() ? "http://" : "https://") + reached.text();
+}
 
 }  // namespace dwell

@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "web/http.h"
+#include "http/http.h"
 
 namespace dwell {
 

@@ -5,7 +5,7 @@
 #include <functional>
 #include <memory>
 
-#include "web/http.h"
+#include "http/http.h"
 
 namespace dwell {
 
@@ -15,7 +15,15 @@ class HttpServer {
     HostAndPort address;
     std::size_t most_body_bytes = 1 << 20;
     std::size_t connections = 32;  // Each has a thread while it is open. Others wait.
-    std::vector<std::pair<std::string, std::string>> headers;  // Of every response.
+    // Otherwise a connection ends with its first request, and a body that is too long is not read.
+    bool keep_alive = true;
+    HttpHeaders headers;  // Of every response.
+    // Files in PEM. With them it speaks TLS alone.
+    std::string certificate;
+    std::string private_key;
+    // Sees a request before its body is kept, and may refuse it by throwing.
+    std::function<void(const HttpRequest&)> admit;
+    std::function<void(int status)> answered;
   };
   // Receives GET, HEAD and POST. What it throws becomes an error_response(): HttpError has its own
   // status, UsageError 400, and any other Error 422.
@@ -28,6 +36,8 @@ class HttpServer {
 
   const HostAndPort& address() const;  // With the port that it got.
   bool on_loopback() const;
+  // "http://HOST:PORT", by which this machine reaches it.
+  std::string origin() const;
 
  private:
   struct Impl;

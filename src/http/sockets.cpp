@@ -1,4 +1,4 @@
-#include "web/sockets.h"
+#include "http/sockets.h"
 
 #include <arpa/inet.h>
 #include <dirent.h>

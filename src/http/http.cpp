@@ -1,4 +1,4 @@
-#include "web/http.h"
+#include "http/http.h"
 
 #include <fmt/core.h>
 
@@ -12,20 +12,26 @@
 namespace dwell {
 namespace {
 
-// As in browsers, a % without two hex digits stands for itself.
 std::string form_decoded(std::string_view text) {
+  std::string spaced(text);
+  std::ranges::replace(spaced, '+', ' ');
+  return percent_decoded(spaced);
+}
+
+}  // namespace
+
+// As in browsers, a % without two hex digits stands for itself.
+std::string percent_decoded(std::string_view text) {
   std::string plain;
   for (std::size_t at = 0; at < text.size(); ++at) {
     const auto byte = text[at] == '%' && at + 2 < text.size()
                           ? parse_integer<std::uint8_t>(text.substr(at + 1, 2), 16)
                           : std::nullopt;
-    plain += byte ? static_cast<char>(*byte) : text[at] == '+' ? ' ' : text[at];
+    plain += byte ? static_cast<char>(*byte) : text[at];
     if (byte) at += 2;
   }
   return plain;
 }
-
-}  // namespace
 
 std::string_view HttpRequest::header(const std::string& name) const {
   const auto found = headers.find(name);
@@ -71,18 +77,24 @@ std::string HostAndPort::text() const {
                                              : fmt::format("[{}]:{}", host, port);
 }
 
-HostAndPort parse_listen_address(std::string_view text) {
+std::optional<HostAndPort> parse_host_and_port(std::string_view text) {
   const std::size_t colon = text.rfind(':');
   const bool has_host = colon != std::string_view::npos;
   std::string_view host = has_host ? text.substr(0, colon) : "";
   const auto port = parse_integer<std::uint16_t>(has_host ? text.substr(colon + 1) : text);
   const bool bracketed = host.starts_with('[') && host.ends_with(']');
   if (bracketed) host = host.substr(1, host.size() - 2);
-  if (!port || (!bracketed && host.find(':') != std::string_view::npos)) {
+  if (!port || (!bracketed && host.find(':') != std::string_view::npos)) return std::nullopt;
+  return HostAndPort{std::string(host), *port};
+}
+
+HostAndPort parse_listen_address(std::string_view text) {
+  const std::optional<HostAndPort> address = parse_host_and_port(text);
+  if (!address) {
     throw UsageError(fmt::format("--listen: '{}' is not HOST:PORT", text),
                      "--listen 127.0.0.1:8080, [::1]:8080, or port 0 for any that is free");
   }
-  return {host.empty() ? "127.0.0.1" : std::string(host), *port};
+  return {address->host.empty() ? "127.0.0.1" : address->host, address->port};
 }
 
 }  // namespace dwell

@@ -1,0 +1,123 @@
+#include "fleet/diff.h"
+
+#include <algorithm>
+#include <future>
+#include <unordered_map>
+
+#include "fleet/noise.h"
+
+namespace dwell::fleet {
+namespace {
+
+// That of any finding at all between two groups that are alike.
+constexpr double kChance = 0.01;
+// Beyond those that are shown, since a finding may rank below larger differences that are noise.
+constexpr std::size_t kMoreTested = 100;
+
+using BothSides = std::pair<std::vector<Total>, std::vector<Total>>;
+
+BothSides totals_of_both(Cluster& store, const DiffSide& before, const DiffSide& after,
+                         const Breakdown& breakdown) {
+  auto earlier =
+      std::async(std::launch::async, [&] { return totals_of(store, before.scope, breakdown); });
+  std::vector<Total> later = totals_of(store, after.scope, breakdown);
+  return {earlier.get(), std::move(later)};
+}
+
+double seconds_of(const DiffSide& side) {
+  double observed = 0;
+  for (const Watched& host : side.watched) observed += host.observed;
+  return std::max(observed, 1.0) / kSecond;
+}
+
+// The hosts of both sides, and each stack's weight on each.
+class HostTable {
+ public:
+  HostTable(const DiffSide& before, const DiffSide& after) {
+    for (const Watched& host : before.watched)
+      share_of(host.host).observed_before = host.observed / kSecond;
+    for (const Watched& host : after.watched)
+      share_of(host.host).observed_after = host.observed / kSecond;
+  }
+
+  void add(const std::vector<Total>& totals, double HostShare::*side) {
+    for (const Total& total : totals) {
+      const auto place = places_.find(total.host);
+      if (place == places_.end()) continue;  // Its first upload came between the queries.
+      for (const auto& key : {std::optional(total.key), std::optional<StackState>()}) {
+        shares_.try_emplace(key, blank_).first->second[place->second].*side +=
+            static_cast<double>(total.weight);
+      }
+    }
+  }
+
+  // Without a key, of all stacks.
+  const std::vector<HostShare>& shares_of(std::optional<StackState> key) {
+    return shares_.try_emplace(key, blank_).first->second;
+  }
+
+ private:
+  HostShare& share_of(Hash host) {
+    const auto [place, is_new] = places_.try_emplace(host, blank_.size());
+    return is_new ? blank_.emplace_back() : blank_[place->second];
+  }
+
+  std::unordered_map<Hash, std::size_t> places_;
+  std::vector<HostShare> blank_;
+  std::map<std::optional<StackState>, std::vector<HostShare>> shares_;
+};
+
+}  // namespace
+
+FleetDiff find_diff(Cluster& store, const DiffSide& before, const DiffSide& after,
+                    std::size_t most) {
+  FleetDiff diff;
+  std::map<StackState, RateChange> rates;
+  const auto add_rates = [&](const std::vector<Total>& totals, double seconds,
+                             double RateChange::*side) {
+    for (const Total& total : totals) {
+      const double rate = static_cast<double>(total.weight) / seconds;
+      rates[total.key].*side = rate;
+      diff.overall.*side += rate;
+    }
+  };
+  const BothSides sums = totals_of_both(store, before, after, {});
+  add_rates(sums.first, seconds_of(before), &RateChange::before);
+  add_rates(sums.second, seconds_of(after), &RateChange::after);
+  diff.stacks = rates.size();
+  if (rates.empty()) return diff;
+
+  std::vector<StackChange>& changes = diff.changes;
+  for (const auto& [key, change] : rates) changes.push_back({key, change});
+  std::ranges::stable_sort(changes, std::greater<>(),
+                           [](const StackChange& one) { return std::abs(one.change.effect()); });
+  changes.resize(std::min(changes.size(), most + kMoreTested));
+  Breakdown by_host{.by_host = true};
+  for (const StackChange& one : changes) by_host.apart.push_back(one.key.stack);
+  const BothSides on_hosts = totals_of_both(store, before, after, by_host);
+  HostTable hosts(before, after);
+  hosts.add(on_hosts.first, &HostShare::weight_before);
+  hosts.add(on_hosts.second, &HostShare::weight_after);
+
+  // The largest differences were picked from all stacks, so each of those had its chance. Rounding
+  // alone can leave a difference between hosts that are all the same.
+  const auto judge = [](RateChange& change, const std::vector<HostShare>& shares, double chance) {
+    change.noise = noise_between(shares, chance);
+    if (change.noise) change.noise = std::max(*change.noise, 1e-9 * std::abs(change.before));
+  };
+  judge(diff.overall, hosts.shares_of(std::nullopt), kChance / 10);
+  for (StackChange& one : changes) {
+    const std::vector<HostShare>& shares = hosts.shares_of(one.key);
+    judge(one.change, shares, kChance / static_cast<double>(diff.stacks));
+    for (const HostShare& share : shares) {
+      one.hosts_before += share.weight_before != 0 ? 1 : 0;
+      one.hosts_after += share.weight_after != 0 ? 1 : 0;
+    }
+  }
+  std::ranges::stable_partition(changes,
+                                [](const StackChange& one) { return one.change.is_finding(); });
+  changes.resize(std::min(changes.size(), most));
+  return diff;
+}
+
+}  // namespace dwell::fleet

@@ -1,0 +1,170 @@
+#include "fleet/outliers.h"
+
+#include <algorithm>
+#include <cmath>
+#include <set>
+
+namespace dwell::fleet {
+namespace {
+
+double observed_by(const std::vector<Watched>& watched) {
+  double observed = 0;
+  for (const Watched& host : watched) observed += host.observed;
+  return observed;
+}
+
+double median_of(std::vector<double> values) {
+  const auto middle = values.begin() + static_cast<std::ptrdiff_t>(values.size() / 2);
+  std::ranges::nth_element(values, middle);
+  return values.size() % 2 == 1 ? *middle
+                                : (*middle + *std::max_element(values.begin(), middle)) / 2;
+}
+
+// The hosts that run one executable.
+struct Peers {
+  std::map<Hash, double> seconds;
+  std::map<Hash, double> totals;
+  std::map<StackState, std::map<Hash, double>> weights;
+
+  std::vector<double> rates(const std::map<Hash, double>& weight) const {
+    std::vector<double> all;
+    for (const auto& [host, watched] : seconds) {
+      const auto found = weight.find(host);
+      all.push_back(found != weight.end() ? found->second / watched : 0);
+    }
+    return all;
+  }
+};
+
+void find_odd_among(const Peers& peers, Hash executable, std::vector<OddHost>& found) {
+  constexpr double kDeviations = 6;
+  constexpr double kNormalSpread = 1.4826;  // A standard deviation, in median deviations.
+  if (peers.seconds.size() < 3) return;
+  const double usual_total = median_of(peers.rates(peers.totals));
+  std::vector<double> watched;
+  for (const auto& entry : peers.seconds) watched.push_back(entry.second);
+  const double usual_seconds = median_of(watched);
+  for (const auto& [key, weights] : peers.weights) {
+    std::vector<double> rates = peers.rates(weights);
+    const double usual = median_of(rates);
+    for (double& rate : rates) rate = std::abs(rate - usual);
+    const double least =
+        std::max({kDeviations * kNormalSpread * median_of(rates), usual, usual_total / 20});
+    for (const auto& [host, weight] : weights) {
+      const auto seconds = peers.seconds.find(host);
+      if (seconds == peers.seconds.end()) continue;
+      // A host that was hardly watched has few samples, and so strays further.
+      const double leeway = std::sqrt(std::max(usual_seconds / seconds->second, 1.0));
+      const double rate = weight / seconds->second;
+      if (rate - usual > least * leeway)
+        found.push_back({host, executable, key, rate, usual, peers.seconds.size() - 1});
+    }
+  }
+}
+
+}  // namespace
+
+std::vector<Stalls> rare_and_long(Cluster& store, const Scope& scope,
+                                  const std::vector<Watched>& watched, std::size_t most) {
+  const double observed = std::max(observed_by(watched), 1.0);
+  const auto hosts = static_cast<double>(std::max<std::size_t>(watched.size(), 1));
+  // How much of its hosts' time a stack's long waits fill. Near 1, that is where a thread lives.
+  const auto habit = [&](const Stalls& stalls) {
+    return std::min(stalls.total / (static_cast<double>(stalls.hosts) * observed / hosts), 1.0);
+  };
+  const auto surprise = [&](const Stalls& stalls) {
+    return static_cast<double>(stalls.longest) /
+           static_cast<double>(std::max<std::int64_t>(stalls.like_longest, 1)) *
+           std::max(std::pow(1 - habit(stalls), 2), 0.001) * (stalls.timed ? 0.1 : 1);
+  };
+  std::vector<Stalls> all = stalls_in(store, scope);
+  std::erase_if(all, [&](const Stalls& stalls) {
+    constexpr double kFew = 20;
+    const bool frequent =
+        static_cast<double>(stalls.like_longest) > std::max(kFew, observed / kHour);
+    const bool everywhere = stalls.hosts > 1 && static_cast<double>(stalls.hosts) > hosts / 2;
+    return frequent || (habit(stalls) > 0.5 && (everywhere || stalls.timed));
+  });
+  std::ranges::stable_sort(all, std::greater<>(), surprise);
+  all.resize(std::min(all.size(), most));
+  return all;
+}
+
+NewStacks new_stacks(Cluster& store, const Scope& scope, const std::vector<Watched>& watched,
+                     std::size_t most) {
+  if (watched.empty()) return {};
+  const Nanos first = std::ranges::min(watched, {}, &Watched::first).first;
+  const Nanos last = std::ranges::max(watched, {}, &Watched::last).last;
+  Scope before = scope;
+  before.to = scope.from;
+  before.from = std::max<Nanos>(scope.from - std::max(last - scope.from, 24 * kHour), 0);
+  double earlier = before.to > 0 ? observed_by(watched_in(store, before)) : 0;
+  double later = observed_by(watched);
+  Scope recent = scope;
+  if (earlier == 0) {
+    before.from = scope.from;
+    before.to = recent.from = last - (last - first) / 4;
+    earlier = observed_by(watched_in(store, before));
+    later -= earlier;
+  }
+  NewStacks found{recent.from};
+  if (earlier <= 0 || later <= 0) return found;
+
+  std::set<Hash> old;
+  before.idle = true;
+  before.min_wait = 0;
+  before.states.clear();
+  for (const Total& total : totals_of(store, before, {})) old.insert(total.key.stack);
+  found.stacks = totals_of(store, recent, {.hosts = true, .sightings = true});
+  Weight all = 0;
+  for (const Total& total : found.stacks) all += total.weight;
+  // Sampling finds the odd new stack all the time. One that is as frequent as this would have been
+  // missed before with a chance of a few in a million.
+  std::erase_if(found.stacks, [&](const Total& total) {
+    constexpr double kExpected = 12;
+    const bool frequent =
+        total.rows >= 5 && static_cast<double>(total.rows) * earlier / later >= kExpected;
+    return old.contains(total.key.stack) || total.weight <= 0 ||
+           !(frequent || total.weight >= all / 20);
+  });
+  std::ranges::stable_sort(found.stacks, std::greater<>(), &Total::weight);
+  found.stacks.resize(std::min(found.stacks.size(), most));
+  return found;
+}
+
+std::vector<OddHost> odd_hosts(Cluster& store, const Scope& scope, std::size_t most) {
+  constexpr std::size_t kSuspects = 40;
+  constexpr std::size_t kHeaviestPairs = 20'000;
+  // The stacks that weigh most on any one host, however little that is of the whole fleet.
+  std::vector<Total> pairs = totals_of(store, scope, {.by_host = true, .heaviest = kHeaviestPairs});
+  std::ranges::stable_sort(pairs, std::greater<>(), &Total::weight);
+  Breakdown breakdown{.label = upload::kExecutableLabel, .by_host = true};
+  for (const Total& pair : pairs) {
+    if (breakdown.apart.size() < kSuspects &&
+        std::ranges::count(breakdown.apart, pair.key.stack) == 0) {
+      breakdown.apart.push_back(pair.key.stack);
+    }
+  }
+  if (pairs.empty()) return {};
+
+  std::map<Hash, Peers> by_executable;
+  for (const Watched& host : watched_in(store, scope, breakdown.label)) {
+    if (host.observed > 0) by_executable[host.group].seconds[host.host] = host.observed / kSecond;
+  }
+  for (const Total& total : totals_of(store, scope, breakdown)) {
+    Peers& peers = by_executable[total.group];
+    peers.totals[total.host] += static_cast<double>(total.weight);
+    if (total.key.stack != Hash{})
+      peers.weights[total.key][total.host] = static_cast<double>(total.weight);
+  }
+  std::vector<OddHost> found;
+  for (const auto& [executable, peers] : by_executable) find_odd_among(peers, executable, found);
+  std::ranges::stable_sort(found, std::greater<>(),
+                           [](const OddHost& odd) { return odd.rate - odd.usual; });
+  std::set<Hash> listed;
+  std::erase_if(found, [&](const OddHost& odd) { return !listed.insert(odd.host).second; });
+  found.resize(std::min(found.size(), most));
+  return found;
+}
+
+}  // namespace dwell::fleet

@@ -1,0 +1,84 @@
+#include "fleet/store/upkeep.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "base/ids.h"
+#include "fleet/store/intake.h"
+
+namespace dwell::fleet {
+namespace {
+
+// One host that sent more than this in an hour must not stop the upkeep of all.
+constexpr std::string_view kLargest = "CAST(9000000000000000000 AS BIGINT)";
+
+// Its rows are invisible until the mark is made. Of two runs for one batch, readers take one.
+void roll_up(Shard& shard, std::int64_t batch, Nanos now) {
+  const std::int64_t run = new_attempt();
+  const std::string counted =
+      is_counted(shard, fmt::format("batch BETWEEN {} AND {}", batch - 1, batch + 1));
+  // In `watches`, `longest` is the interval's length, which is now the hour.
+  for (const auto& [table, longest] :
+       {std::pair<const char*, std::string>("sums", "max(longest)"),
+        {"watches", fmt::format("greatest(max(longest), {})", kHour)}}) {
+    shard.query(fmt::format(R"(
+        INSERT INTO hourly_{0}
+        SELECT {1} AS b, {2} AS a, start - start % {3} AS hour_start, event, series, host, stack,
+               state, for_work, bucket, least(greatest(sum(weight), -{6}), {6}), sum(waits), {5}
+        FROM {0} WHERE batch = {1} AND {4}
+        GROUP BY hour_start, event, series, host, stack, state, for_work, bucket
+        ORDER BY hour_start, series)",
+                            table, batch, run, kHour, counted, longest, kLargest),
+                {});
+  }
+  add_mark(shard, Mark::rolled_up, batch, run, now);
+}
+
+// Returns the first batch that is not rolled up.
+std::int64_t roll_up_closed(Shard& shard, const ShardState& state) {
+  std::vector<std::int64_t> closed;
+  shard.query(fmt::format("SELECT DISTINCT batch FROM receipts WHERE batch >= {} AND batch < {} "
+                          "ORDER BY batch",
+                          state.first_unrolled, (state.now - 3 * kLongestInsert) / kHour),
+              [&](AnswerRow& row) { closed.push_back(row.integer()); });
+  for (const std::int64_t batch : closed) roll_up(shard, batch, state.now);
+  return closed.empty() ? state.first_unrolled : closed.back() + 1;
+}
+
+}  // namespace
+
+void keep_up(Shard& shard, ShardState state, const Retention& retention) {
+  const auto batch_of_age = [&](Nanos age) { return std::max<Nanos>(state.now - age, 0) / kHour; };
+  const auto remove = [&](std::string_view name, std::int64_t batch) {
+    const TableDefinition& table = table_named(name);
+    shard.remove_before(table, batch - batch % table.hours);
+  };
+  state.first_unrolled = roll_up_closed(shard, state);
+
+  // Readers are told first, and the rows go an hour later, when no query can still be using them.
+  const std::int64_t first_whole =
+      std::min(batch_of_age(retention.intervals), state.first_unrolled);
+  if (first_whole > state.first_whole)
+    add_mark(shard, Mark::first_whole, first_whole, 0, state.now);
+  std::int64_t unread = 0;
+  shard.query(fmt::format("SELECT max(batch) FROM marks WHERE kind = {} AND made <= {}",
+                          raw(Mark::first_whole), state.now - kHour),
+              [&](AnswerRow& row) { unread = row.integer(); });
+  remove("sums", unread);
+  remove("watches", unread);
+
+  const std::int64_t first_hourly = std::min(batch_of_age(retention.hours), first_whole);
+  const std::int64_t first_wait = batch_of_age(retention.long_waits);
+  remove("hourly_sums", first_hourly);
+  remove("hourly_watches", first_hourly);
+  remove("receipts", first_hourly);
+  remove("long_waits", first_wait);
+  remove("flights", std::max(batch_of_age(retention.flights), first_wait));
+  // A row may rely on a text that was written some days before it.
+  const std::int64_t first_text = std::min(first_hourly, first_wait) - table_named("texts").hours;
+  remove("texts", first_text);
+  remove("labels", first_text);
+}
+
+}  // namespace dwell::fleet

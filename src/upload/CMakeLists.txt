@@ -1,0 +1,2 @@
+dwell_library(upload USES base http model store PkgConfig::libxxhash PkgConfig::libzstd
+                         Threads::Threads)

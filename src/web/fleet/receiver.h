@@ -1,0 +1,45 @@
+// Takes an upload from its request to the store.
+#pragma once
+
+#include <atomic>
+#include <mutex>
+#include <semaphore>
+#include <unordered_map>
+
+#include "fleet/frame_namer.h"
+#include "fleet/store/cluster.h"
+
+namespace dwell::fleet {
+
+// Moves an upload's times to the server's clock. `clock` is the sender's when it sent it, if it
+// said.
+void correct_times(upload::Upload& upload, std::optional<Nanos> clock, Nanos received);
+
+// Any thread may use it.
+class Receiver {
+ public:
+  // A host may send `rate` uploads a second, and a minute's worth of them at once.
+  Receiver(Cluster& store, FrameNamer& namer, double rate);
+
+  // 200 once the upload is durable. Throws Error only if the store fails.
+  HttpResponse receive(const HttpRequest& request);
+
+  std::atomic<std::uint64_t> stored = 0;
+  std::atomic<std::uint64_t> stored_bytes = 0;
+  std::atomic<std::uint64_t> repeated = 0;
+  std::atomic<std::uint64_t> corrected = 0;
+
+ private:
+  upload::Decoded decode(const std::string& body);
+  bool is_within_rate(const std::string& host);
+
+  Cluster& store_;
+  FrameNamer& namer_;
+  Nanos pace_;
+  std::counting_semaphore<> decoders_;  // A small body can unpack to much.
+  std::mutex mutex_;
+  std::unordered_map<std::string, Nanos> paid_until_;  // By host.
+  Nanos last_sweep_ = 0;
+};
+
+}  // namespace dwell::fleet

@@ -1,0 +1,1 @@
+dwell_test(upload_test USES upload)

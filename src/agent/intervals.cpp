@@ -100,8 +100,12 @@ void Intervals::add_time(const WaitRow& row, const OpenWait* earlier, bool is_pr
                   stack, 2 * row.throttled_ns > row.dur || row.state == State::throttled
                              ? State::throttled
                              : State::runnable};
-  book.tally.add_waits(own, row.dur, weight_before(own_end) - weight_before(0), count);
-  if (earlier != nullptr) book.tally.add_waits(own, earlier->until - earlier->ts, 0, -count);
+  const Nanos moved =
+      earlier != nullptr
+          ? static_cast<Nanos>(count * static_cast<double>(std::min(uploaded, own_end)))
+          : 0;
+  book.tally.add_waits(own, row.dur, weight_before(own_end) - weight_before(0) + moved, count);
+  if (earlier != nullptr) book.tally.add_waits(own, earlier->until - earlier->ts, -moved, -count);
   if (!slept) return;
   for (const auto& [state, from, to] :
        {std::tuple(State::throttled, woken, released), {State::runnable, released, row.dur}}) {

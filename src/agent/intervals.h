@@ -1,7 +1,7 @@
 // Adds rows up into one upload after another. Times count from the start of the recording.
 //
 // A wait that outlasts an interval is in each that it touches, with the time that it took there. It
-// is counted in the first, and that count moves on to a longer bucket with each later report.
+// is counted in the first, and moves on to a longer bucket with each later report.
 #pragma once
 
 #include <functional>

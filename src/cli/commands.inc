@@ -19,6 +19,19 @@ DWELL_COMMAND(io)
 DWELL_COMMAND(export)
 DWELL_COMMAND(sql)
 
+// A fleet. These are in fleet/.
+DWELL_COMMAND(agent)
+DWELL_COMMAND(push)
+DWELL_COMMAND(server)
+DWELL_COMMAND(fleet_top)
+DWELL_COMMAND(fleet_flame)
+DWELL_COMMAND(fleet_diff)
+DWELL_COMMAND(fleet_outliers)
+DWELL_COMMAND(fleet_waits)
+DWELL_COMMAND(fleet_flight)
+DWELL_COMMAND(fleet_export)
+DWELL_COMMAND(fleet_labels)
+
 // Upkeep.
 DWELL_COMMAND(doctor)
 DWELL_COMMAND(symbolize)

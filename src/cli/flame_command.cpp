@@ -1,6 +1,4 @@
 #include <fmt/core.h>
-#include <sys/stat.h>
-#include <unistd.h>
 
 #include <algorithm>
 #include <cmath>
@@ -10,6 +8,7 @@
 #include "cli/call_graph.h"
 #include "cli/output_file.h"
 #include "cli/reading.h"
+#include "cli/standard_output.h"
 #include "render/flame.h"
 #include "render/json.h"
 #include "render/numbers.h"
@@ -17,12 +16,6 @@
 
 namespace dwell {
 namespace {
-
-// A terminal is no place for an SVG, and neither is /dev/null.
-bool stdout_is_redirected() {
-  struct stat status {};
-  return fstat(STDOUT_FILENO, &status) == 0 && !S_ISCHR(status.st_mode);
-}
 
 // The default threshold suits a page of text. Here it would remove what zooming is for.
 double chosen_threshold(const Configuration& configuration) {

@@ -78,12 +78,31 @@ std::string program_help(const std::vector<Command>& commands) {
       "Shows where the wall-clock time of a Linux program goes: running, waiting for a CPU, "
       "blocked on a disk or asleep on a lock.");
   text += "\nCommands:\n";
-  for (const Command& command : commands) text += entry(command.name, command.summary, 14);
+  for (const Command& command : commands) text += entry(command.name, command.summary, 18);
   text += "\nOptions:\n" + entry("-h, --help", "Show this help, or a command's.", 18) +
           entry("-V, --version", "Show the version.", 18);
   return text + examples_section({{"dwell record -- make -j4", "Record a command."},
                                   {"dwell report", "See where its time went."},
                                   {"dwell flame -o make.svg", "Draw that as a flame graph."}});
+}
+
+std::vector<Command> commands_in_group(const std::string& word,
+                                       const std::vector<Command>& commands) {
+  std::vector<Command> group;
+  std::ranges::copy_if(commands, std::back_inserter(group), [&](const Command& command) {
+    return command.name.starts_with(word + " ");
+  });
+  return group;
+}
+
+std::string group_help(const std::string& word, const std::vector<Command>& group) {
+  std::string text = "Usage: dwell " + word + " COMMAND [OPTION]...\n\nCommands:\n";
+  std::vector<Example> examples;
+  for (const Command& command : group) {
+    text += entry(command.name.substr(word.size() + 1), command.summary, 14);
+    examples.push_back(command.examples.at(0));
+  }
+  return text + examples_section(examples);
 }
 
 std::string command_help(const Command& command) {

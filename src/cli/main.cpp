@@ -21,11 +21,22 @@ constexpr int kFailure = 1;
 constexpr int kWrongUsage = 2;
 constexpr int kClosedPipe = 128 + SIGPIPE;
 
-const Command& command_named(const std::string& name, const std::vector<Command>& commands) {
+// Takes the command's name off the words: one of them, or two, as in "fleet top".
+const Command& take_command(std::vector<std::string>& words, const std::vector<Command>& commands) {
+  std::string name = words[0];
+  words.erase(words.begin());
+  const std::vector<Command> group = commands_in_group(name, commands);
+  if (!group.empty() && (words.empty() || words[0].starts_with('-'))) {
+    throw UsageError(name + " needs a second word, before any option", "dwell " + name + " --help");
+  }
+  if (!group.empty()) {
+    name += " " + words[0];
+    words.erase(words.begin());
+  }
   std::vector<std::string> names;
   for (const Command& command : commands) {
     if (command.name == name) return command;
-    names.push_back(command.name);
+    names.push_back(group.empty() ? command.name.substr(0, command.name.find(' ')) : command.name);
   }
   if (name.starts_with('-')) {
     throw UsageError("expected a command before " + name, "dwell --help");
@@ -34,25 +45,32 @@ const Command& command_named(const std::string& name, const std::vector<Command>
                    "dwell " + nearest(name, names).value_or("--help"));
 }
 
+bool asks_for_help(const std::string& word) {
+  return word == "--help" || word == "-h" || word == "help";
+}
+
 int print(const std::string& text) {
   write_stdout(text);
   return 0;
 }
 
-int dispatch(const std::vector<std::string>& words) {
+int dispatch(std::vector<std::string> words) {
   if (words.empty()) {
     throw UsageError("no command given", "dwell record -- COMMAND\ndwell --help");
   }
-  const std::string& first = words[0];
-  if (first == kIsolatedArgument) answer_as_child();
+  if (words[0] == kIsolatedArgument) answer_as_child();
   const std::vector<Command> commands = all_commands();
-  if (first == "--version" || first == "-V") return print("dwell " DWELL_VERSION "\n");
-  if (first == "--help" || first == "-h" || first == "help") {
-    return print(words.size() > 1 ? command_help(command_named(words[1], commands))
-                                  : program_help(commands));
+  if (words[0] == "--version" || words[0] == "-V") return print("dwell " DWELL_VERSION "\n");
+  if (asks_for_help(words[0])) {
+    words.erase(words.begin());
+    if (words.empty()) return print(program_help(commands));
+    words.emplace_back("--help");
   }
-  const Command& command = command_named(first, commands);
-  const Arguments arguments = parse_arguments(command, {words.begin() + 1, words.end()});
+  const std::vector<Command> group = commands_in_group(words[0], commands);
+  if (!group.empty() && words.size() > 1 && asks_for_help(words[1]))
+    return print(group_help(words[0], group));
+  const Command& command = take_command(words, commands);
+  const Arguments arguments = parse_arguments(command, words);
   return arguments.has("--help") ? print(command_help(command)) : command.run(arguments);
 }
 

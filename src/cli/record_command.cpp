@@ -2,6 +2,7 @@
 #include "cli/command.h"
 #include "cli/config.h"
 #include "cli/record_session.h"
+#include "cli/target_option.h"
 #include "cli/tracepoint_option.h"
 
 namespace dwell {
@@ -64,19 +65,6 @@ std::optional<FlightOptions> flight_options(const Arguments& arguments, RecordOp
   return options;
 }
 
-LiveTarget target_of(const Arguments& arguments) {
-  const int given = int{arguments.has("--pid")} + int{arguments.has("--cgroup")} +
-                    int{arguments.has("--all")} + int{!arguments.trailing.empty()};
-  if (given != 1) {
-    throw UsageError(given == 0 ? "nothing to record" : "more than one kind of target was given",
-                     "one of: dwell record -- COMMAND, -p PID, --cgroup PATH, -a");
-  }
-  if (arguments.has("--pid")) return LiveTarget::of_processes(arguments.ids("--pid"));
-  if (const auto cgroup = arguments.text("--cgroup")) return LiveTarget::of_cgroup(*cgroup);
-  if (arguments.has("--all")) return LiveTarget::of_machine();
-  return LiveTarget::of_command(arguments.trailing);
-}
-
 int run(const Arguments& arguments) {
   const CallGraphSettings call_graph = call_graph_settings_for_recording(arguments);
   SessionOptions options{
@@ -99,7 +87,7 @@ int run(const Arguments& arguments) {
   options.flight = flight_options(arguments, options.record);
   options.tracepoints = tracepoints_of(arguments);
   if (!options.tracepoints.empty()) options.pipeline.queue_bytes = kTraceQueueBytes;
-  LiveTarget target = target_of(arguments);
+  LiveTarget target = target_of(arguments, "dwell record -- COMMAND, -p PID, --cgroup PATH, -a");
   return record_session(target, options);
 }
 

@@ -1,5 +1,8 @@
 #include "cli/standard_output.h"
 
+#include <sys/stat.h>
+#include <unistd.h>
+
 #include <cerrno>
 #include <cstdio>
 
@@ -21,6 +24,11 @@ void write_stdout(std::string_view bytes) {
 
 void flush_stdout() {
   if (std::fflush(stdout) != 0 || std::ferror(stdout) != 0) fail();
+}
+
+bool stdout_is_redirected() {
+  struct stat status {};
+  return fstat(STDOUT_FILENO, &status) == 0 && !S_ISCHR(status.st_mode);
 }
 
 }  // namespace dwell

@@ -11,4 +11,7 @@ struct ClosedPipe {};
 void write_stdout(std::string_view bytes);
 void flush_stdout();
 
+// To a file or a pipe. A terminal is no place for an SVG, and neither is /dev/null.
+bool stdout_is_redirected();
+
 }  // namespace dwell

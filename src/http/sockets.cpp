@@ -4,6 +4,7 @@
 #include <dirent.h>
 #include <netdb.h>
 #include <poll.h>
+#include <strings.h>
 #include <sys/socket.h>
 
 #include <array>
@@ -59,6 +60,10 @@ bool is_loopback_address(const std::string& host) {
     return ntohl(four.s_addr) >> IN_CLASSA_NSHIFT == IN_LOOPBACKNET;
   }
   return inet_pton(AF_INET6, host.c_str(), &six) == 1 && IN6_IS_ADDR_LOOPBACK(&six);
+}
+
+bool names_loopback(const std::string& host) {
+  return strcasecmp(host.c_str(), "localhost") == 0 || is_loopback_address(host);
 }
 
 }  // namespace dwell

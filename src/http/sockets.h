@@ -24,5 +24,7 @@ std::optional<HostAndPort> local_address_of(int fd);
 
 // Of a numeric address.
 bool is_loopback_address(const std::string& host);
+// The same, or the name localhost.
+bool names_loopback(const std::string& host);
 
 }  // namespace dwell

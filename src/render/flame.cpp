@@ -11,13 +11,6 @@
 namespace dwell {
 namespace {
 
-// From Paul Tol's "light" scheme, which is made for colour-blind readers and black labels.
-std::string_view colour_of(State state) {
-  constexpr std::array<std::string_view, kStates.size()> kColours{
-      "#ee8866", "#eedd88", "#ffaabb", "#99ddff", "#77aadd", "#44bb99", "#aaaa00", "#dddddd"};
-  return kColours.at(static_cast<std::size_t>(state));
-}
-
 // One band for each state, as wide as its share.
 FlamePage::Frame frame_of(const Profile& profile, const TreeNode& node, Nanos whole,
                           bool inverted) {
@@ -46,6 +39,13 @@ FlamePage::Frame frame_of(const Profile& profile, const TreeNode& node, Nanos wh
 }
 
 }  // namespace
+
+// From Paul Tol's "light" scheme, which is made for colour-blind readers and black labels.
+std::string_view colour_of(State state) {
+  constexpr std::array<std::string_view, kStates.size()> kColours{
+      "#ee8866", "#eedd88", "#ffaabb", "#99ddff", "#77aadd", "#44bb99", "#aaaa00", "#dddddd"};
+  return kColours.at(static_cast<std::size_t>(state));
+}
 
 std::string flame_svg(const Profile& profile, const CallTree& tree, const FlameOptions& options) {
   const TreeNode& root = tree.front();

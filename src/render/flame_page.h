@@ -34,6 +34,8 @@ struct FlamePage {
   bool complete = true;  // No frame was left out.
 };
 
+std::string_view colour_of(State state);
+
 std::string flame_page_svg(const FlamePage& page, const FlameOptions& options);
 
 }  // namespace dwell

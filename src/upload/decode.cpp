@@ -213,14 +213,14 @@ class MessageReader {
       }
     }
     require(sum.weight >= -kLargest && sum.weight <= kLargest, "a weight is out of range");
-    std::int64_t rest = sum.weight;
+    __int128 rest = sum.weight;
     for (const std::uint32_t bucket : buckets) {
       require(!counts.empty() && !weights.empty(), "a histogram's lists differ in length");
       require(bucket < kBuckets && (sum.bands.empty() || bucket > sum.bands.back().bucket),
               "a histogram's buckets are out of range or of order");
       const Band band{static_cast<std::uint8_t>(bucket), counts.front(), weights.front()};
       require(std::abs(band.count) <= static_cast<double>(kLargest), "a count is out of range");
-      require(band.weight >= 0 && band.weight <= rest, "a histogram does not add up");
+      require(band.weight >= -kLargest && band.weight <= kLargest, "a weight is out of range");
       rest -= band.weight;
       add_to(sum.bands) = band;
       counts.drop_front();

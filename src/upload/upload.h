@@ -36,8 +36,8 @@ using Stack = std::vector<std::uint32_t>;  // Into Upload::frames, root first.
 // The waits of one stack whose lengths fall into one bucket of buckets.h.
 struct Band {
   std::uint8_t bucket = 0;
-  // An estimate, where short waits were sampled. A wait that goes on into a later interval moves to
-  // another bucket there, which takes one from the count of its former bucket.
+  // The count is an estimate where short waits were sampled. A wait that goes on into a later
+  // interval moves to another bucket there, and takes its count and weight from the former.
   double count = 0;
   Nanos weight = 0;
 

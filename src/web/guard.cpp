@@ -55,8 +55,7 @@ void check_sender(const HttpRequest& request, const std::string& listen_host) {
   const std::string_view authority = request.header("host");
   const std::string host = host_without_port(authority);
   const bool on_every_address = listen_host == "0.0.0.0" || listen_host == "::";
-  if (strcasecmp(host.c_str(), "localhost") != 0 && !is_loopback_address(host) &&
-      strcasecmp(host.c_str(), listen_host.c_str()) != 0 &&
+  if (!names_loopback(host) && strcasecmp(host.c_str(), listen_host.c_str()) != 0 &&
       !(on_every_address && is_numeric(host))) {
     throw HttpError(403, fmt::format("this server does not answer for the host '{}'", authority),
                     "use localhost, or the host that was given to --listen");

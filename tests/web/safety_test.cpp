@@ -67,7 +67,7 @@ TEST(UiSafety, ChecksHostAndOriginButNotATunnelsPort) {
 
 TEST(UiSafety, AnswersForTheHostThatItWasToldToListenOn) {
   const auto check = [](const std::string& listen, const std::string& host) {
-    AccessGuard(listen).check_sender({.headers = {{"host", host}}});
+    check_sender({.headers = {{"host", host}}}, listen);
   };
   EXPECT_NO_THROW(check("build.test", "build.test:80"));
   EXPECT_NO_THROW(check("0.0.0.0", "192.0.2.1:80"));

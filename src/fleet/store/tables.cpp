@@ -20,8 +20,8 @@ constexpr std::array kTables{
     TableDefinition{"labels", "name BIGINT, content BIGINT, series BIGINT", "name, content", kWeek},
     TableDefinition{"sums", kSums, "start", 1},
     TableDefinition{"watches", kSums, "start", 1},
-    TableDefinition{"hourly_sums", kSums, "start, series", kDay},
-    TableDefinition{"hourly_watches", kSums, "start, series", kDay},
+    TableDefinition{"hourly_sums", kSums, "start, stack", kDay},
+    TableDefinition{"hourly_watches", kSums, "start, stack", kDay},
     TableDefinition{"long_waits",
                     "id BIGINT, ts BIGINT, dur BIGINT, series BIGINT, host BIGINT, stack BIGINT, "
                     "state TINYINT, ended TINYINT, timed TINYINT, pid BIGINT, tid BIGINT, "

@@ -28,7 +28,7 @@ void roll_up(Shard& shard, std::int64_t batch, Nanos now) {
                state, for_work, bucket, least(greatest(sum(weight), -{6}), {6}), sum(waits), {5}
         FROM {0} WHERE batch = {1} AND {4}
         GROUP BY hour_start, event, series, host, stack, state, for_work, bucket
-        ORDER BY hour_start, series)",
+        ORDER BY hour_start, stack, series)",
                             table, batch, run, kHour, counted, longest, kLargest),
                 {});
   }

@@ -33,10 +33,10 @@ void correct_times(upload::Upload& upload, std::optional<Nanos> clock, Nanos rec
   }
 }
 
-Receiver::Receiver(Cluster& store, FrameNamer& namer, double rate)
+Receiver::Receiver(Cluster& store, FrameNamer& namer, std::int64_t uploads_a_minute)
     : store_(store),
       namer_(namer),
-      pace_(static_cast<Nanos>(kSecond / rate)),
+      pace_(kBurst / uploads_a_minute),
       decoders_(std::max(2 * std::thread::hardware_concurrency(), 2U)) {}
 
 upload::Decoded Receiver::decode(const std::string& body) {
@@ -54,7 +54,7 @@ bool Receiver::is_within_rate(const std::string& host) {
     std::erase_if(paid_until_, [&](const auto& entry) { return entry.second < now; });
   }
   Nanos& until = paid_until_[host];
-  if (until + pace_ > now + std::max(kBurst, pace_)) return false;
+  if (until + pace_ > now + kBurst) return false;
   until = std::max(until, now) + pace_;
   return true;
 }
@@ -83,8 +83,8 @@ HttpResponse Receiver::receive(const HttpRequest& request) {
   if (!is_within_rate(host->second)) {
     HttpResponse response =
         error_response(429,
-                       fmt::format("the host {} sends more than {:g} uploads a minute",
-                                   host->second, 60.0 * kSecond / static_cast<double>(pace_)),
+                       fmt::format("the host {} sends more than {} uploads a minute", host->second,
+                                   kBurst / pace_),
                        "wait a little, or raise the server's --rate");
     response.headers.emplace_back("Retry-After", std::to_string(pace_ / kSecond + 1));
     return response;

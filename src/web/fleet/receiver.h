@@ -18,8 +18,8 @@ void correct_times(upload::Upload& upload, std::optional<Nanos> clock, Nanos rec
 // Any thread may use it.
 class Receiver {
  public:
-  // A host may send `rate` uploads a second, and a minute's worth of them at once.
-  Receiver(Cluster& store, FrameNamer& namer, double rate);
+  // A host may send a whole minute's worth at once.
+  Receiver(Cluster& store, FrameNamer& namer, std::int64_t uploads_a_minute);
 
   // 200 once the upload is durable. Throws Error only if the store fails.
   HttpResponse receive(const HttpRequest& request);

@@ -37,7 +37,7 @@ struct FleetServer::Impl {
       : options(given),
         store(cluster),
         namer(given.debug),
-        receiver(store, namer, given.rate),
+        receiver(store, namer, given.uploads_a_minute),
         server({.address = given.address,
                 .most_body_bytes = upload::UploadLimits().body_bytes,
                 .connections = kConnections,

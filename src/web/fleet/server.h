@@ -17,7 +17,7 @@ struct ServerOptions {
   std::vector<std::string> read_tokens;
   std::string certificate;
   std::string private_key;
-  double rate = 10;  // Uploads a second from one host.
+  std::int64_t uploads_a_minute = 600;  // From one host.
   Retention retention;
   DebugSearch debug;
 };

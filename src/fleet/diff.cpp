@@ -16,11 +16,11 @@ constexpr std::size_t kMoreTested = 100;
 
 using BothSides = std::pair<std::vector<Total>, std::vector<Total>>;
 
-BothSides totals_of_both(Cluster& store, const DiffSide& before, const DiffSide& after,
+BothSides totals_of_both(Cluster& store, const Scope& before, const Scope& after,
                          const Breakdown& breakdown) {
   auto earlier =
-      std::async(std::launch::async, [&] { return totals_of(store, before.scope, breakdown); });
-  std::vector<Total> later = totals_of(store, after.scope, breakdown);
+      std::async(std::launch::async, [&] { return totals_of(store, before, breakdown); });
+  std::vector<Total> later = totals_of(store, after, breakdown);
   return {earlier.get(), std::move(later)};
 }
 
@@ -30,7 +30,7 @@ double seconds_of(const DiffSide& side) {
   return std::max(observed, 1.0) / kSecond;
 }
 
-// The hosts of both sides, and each stack's weight on each.
+// The hosts of both sides, and each stack's weight on each. The stack 0 is all, in any state.
 class HostTable {
  public:
   HostTable(const DiffSide& before, const DiffSide& after) {
@@ -40,23 +40,26 @@ class HostTable {
       share_of(host.host).observed_after = host.observed / kSecond;
   }
 
+  void add(const BothSides& sides) {
+    add(sides.first, &HostShare::weight_before);
+    add(sides.second, &HostShare::weight_after);
+  }
+
+  const std::vector<HostShare>& shares_of(const StackState& key) { return shares(key); }
+
+ private:
+  std::vector<HostShare>& shares(const StackState& key) {
+    return shares_.try_emplace(key.stack == Hash{} ? StackState{} : key, blank_).first->second;
+  }
+
   void add(const std::vector<Total>& totals, double HostShare::*side) {
     for (const Total& total : totals) {
       const auto place = places_.find(total.host);
       if (place == places_.end()) continue;  // Its first upload came between the queries.
-      for (const auto& key : {std::optional(total.key), std::optional<StackState>()}) {
-        shares_.try_emplace(key, blank_).first->second[place->second].*side +=
-            static_cast<double>(total.weight);
-      }
+      shares(total.key)[place->second].*side += static_cast<double>(total.weight);
     }
   }
 
-  // Without a key, of all stacks.
-  const std::vector<HostShare>& shares_of(std::optional<StackState> key) {
-    return shares_.try_emplace(key, blank_).first->second;
-  }
-
- private:
   HostShare& share_of(Hash host) {
     const auto [place, is_new] = places_.try_emplace(host, blank_.size());
     return is_new ? blank_.emplace_back() : blank_[place->second];
@@ -64,7 +67,7 @@ class HostTable {
 
   std::unordered_map<Hash, std::size_t> places_;
   std::vector<HostShare> blank_;
-  std::map<std::optional<StackState>, std::vector<HostShare>> shares_;
+  std::map<StackState, std::vector<HostShare>> shares_;
 };
 
 }  // namespace
@@ -81,7 +84,7 @@ FleetDiff find_diff(Cluster& store, const DiffSide& before, const DiffSide& afte
       diff.overall.*side += rate;
     }
   };
-  const BothSides sums = totals_of_both(store, before, after, {});
+  const BothSides sums = totals_of_both(store, before.scope, after.scope, {});
   add_rates(sums.first, seconds_of(before), &RateChange::before);
   add_rates(sums.second, seconds_of(after), &RateChange::after);
   diff.stacks = rates.size();
@@ -92,12 +95,13 @@ FleetDiff find_diff(Cluster& store, const DiffSide& before, const DiffSide& afte
   std::ranges::stable_sort(changes, std::greater<>(),
                            [](const StackChange& one) { return std::abs(one.change.effect()); });
   changes.resize(std::min(changes.size(), most + kMoreTested));
-  Breakdown by_host{.by_host = true};
-  for (const StackChange& one : changes) by_host.apart.push_back(one.key.stack);
-  const BothSides on_hosts = totals_of_both(store, before, after, by_host);
+  std::vector<Hash> tested;
+  tested.reserve(changes.size());
+  for (const StackChange& one : changes) tested.push_back(one.key.stack);
   HostTable hosts(before, after);
-  hosts.add(on_hosts.first, &HostShare::weight_before);
-  hosts.add(on_hosts.second, &HostShare::weight_after);
+  hosts.add(totals_of_both(store, before.scope, after.scope, {.by_host = true, .one_stack = true}));
+  hosts.add(totals_of_both(store, before.scope.only(tested), after.scope.only(tested),
+                           {.by_host = true}));
 
   // The largest differences were picked from all stacks, so each of those had its chance. Rounding
   // alone can leave a difference between hosts that are all the same.
@@ -105,7 +109,7 @@ FleetDiff find_diff(Cluster& store, const DiffSide& before, const DiffSide& afte
     change.noise = noise_between(shares, chance);
     if (change.noise) change.noise = std::max(*change.noise, 1e-9 * std::abs(change.before));
   };
-  judge(diff.overall, hosts.shares_of(std::nullopt), kChance / 10);
+  judge(diff.overall, hosts.shares_of({}), kChance / 10);
   for (StackChange& one : changes) {
     const std::vector<HostShare>& shares = hosts.shares_of(one.key);
     judge(one.change, shares, kChance / static_cast<double>(diff.stacks));

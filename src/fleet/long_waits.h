@@ -12,7 +12,7 @@ namespace dwell::fleet {
 
 struct Occurrence {
   LongWaitRow row;
-  std::map<Hash, Hash> labels;
+  std::map<Hash, Hash> labels;  // Without the host.
   bool has_flight = false;
 };
 

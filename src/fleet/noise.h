@@ -19,7 +19,7 @@ struct HostShare {
 // compared with itself.
 std::optional<double> noise_between(std::span<const HostShare> hosts, double chance);
 
-// What Student's t exceeds in size with that probability. It is an approximation, within 3% from
+// What Student's t exceeds in size with that probability. It is an approximation, within 5% from
 // four degrees of freedom up.
 double critical_t(double chance, double freedom);
 

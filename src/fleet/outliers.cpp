@@ -7,6 +7,8 @@
 namespace dwell::fleet {
 namespace {
 
+constexpr std::size_t kMostCandidates = 5000;
+
 double observed_by(const std::vector<Watched>& watched) {
   double observed = 0;
   for (const Watched& host : watched) observed += host.observed;
@@ -62,6 +64,31 @@ void find_odd_among(const Peers& peers, Hash executable, std::vector<OddHost>& f
   }
 }
 
+// The stacks that weigh most on any one host, however little that is of the whole fleet.
+std::vector<Hash> suspects_in(Cluster& store, const Scope& scope, std::size_t hosts) {
+  constexpr std::size_t kSuspects = 40;
+  constexpr std::size_t kHeaviestPairs = 20'000;
+  std::vector<Total> all = totals_of(store, scope, {});
+  Weight total = 0;
+  for (const Total& one : all) total += one.weight;
+  // What is under a twentieth of the average host's time on all hosts together is on none of them.
+  std::ranges::stable_sort(all, std::greater<>(), &Total::weight);
+  const auto heavy = std::ranges::count_if(
+      all, [&](const Total& one) { return one.weight * 20 * static_cast<Weight>(hosts) >= total; });
+  all.resize(std::min(all.size(), std::clamp<std::size_t>(heavy, 5 * kSuspects, kMostCandidates)));
+  if (all.empty()) return {};
+
+  std::vector<Total> pairs =
+      totals_of(store, scope.only(stacks_of(all)), {.by_host = true, .heaviest = kHeaviestPairs});
+  std::ranges::stable_sort(pairs, std::greater<>(), &Total::weight);
+  std::vector<Hash> suspects;
+  for (const Total& pair : pairs) {
+    if (suspects.size() < kSuspects && std::ranges::count(suspects, pair.key.stack) == 0)
+      suspects.push_back(pair.key.stack);
+  }
+  return suspects;
+}
+
 }  // namespace
 
 std::vector<Stalls> rare_and_long(Cluster& store, const Scope& scope,
@@ -115,17 +142,22 @@ NewStacks new_stacks(Cluster& store, const Scope& scope, const std::vector<Watch
   before.min_wait = 0;
   before.states.clear();
   for (const Total& total : totals_of(store, before, {})) old.insert(total.key.stack);
-  found.stacks = totals_of(store, recent, {.hosts = true, .sightings = true});
+  std::vector<Total> unseen = totals_of(store, recent, {});
   Weight all = 0;
-  for (const Total& total : found.stacks) all += total.weight;
+  for (const Total& total : unseen) all += total.weight;
+  std::erase_if(unseen, [&](const Total& total) { return old.contains(total.key.stack); });
+  if (unseen.empty()) return found;
+  std::ranges::stable_sort(unseen, std::greater<>(), &Total::weight);
+  unseen.resize(std::min(unseen.size(), kMostCandidates));
+  found.stacks =
+      totals_of(store, recent.only(stacks_of(unseen)), {.hosts = true, .sightings = true});
   // Sampling finds the odd new stack all the time. One that is as frequent as this would have been
   // missed before with a chance of a few in a million.
   std::erase_if(found.stacks, [&](const Total& total) {
     constexpr double kExpected = 12;
     const bool frequent =
         total.rows >= 5 && static_cast<double>(total.rows) * earlier / later >= kExpected;
-    return old.contains(total.key.stack) || total.weight <= 0 ||
-           !(frequent || total.weight >= all / 20);
+    return total.weight <= 0 || !(frequent || total.weight >= all / 20);
   });
   std::ranges::stable_sort(found.stacks, std::greater<>(), &Total::weight);
   found.stacks.resize(std::min(found.stacks.size(), most));
@@ -133,29 +165,22 @@ NewStacks new_stacks(Cluster& store, const Scope& scope, const std::vector<Watch
 }
 
 std::vector<OddHost> odd_hosts(Cluster& store, const Scope& scope, std::size_t most) {
-  constexpr std::size_t kSuspects = 40;
-  constexpr std::size_t kHeaviestPairs = 20'000;
-  // The stacks that weigh most on any one host, however little that is of the whole fleet.
-  std::vector<Total> pairs = totals_of(store, scope, {.by_host = true, .heaviest = kHeaviestPairs});
-  std::ranges::stable_sort(pairs, std::greater<>(), &Total::weight);
-  Breakdown breakdown{.label = upload::kExecutableLabel, .by_host = true};
-  for (const Total& pair : pairs) {
-    if (breakdown.apart.size() < kSuspects &&
-        std::ranges::count(breakdown.apart, pair.key.stack) == 0) {
-      breakdown.apart.push_back(pair.key.stack);
-    }
-  }
-  if (pairs.empty()) return {};
-
+  const std::string label = upload::kExecutableLabel;
   std::map<Hash, Peers> by_executable;
-  for (const Watched& host : watched_in(store, scope, breakdown.label)) {
+  std::set<Hash> hosts;
+  for (const Watched& host : watched_in(store, scope, label)) {
     if (host.observed > 0) by_executable[host.group].seconds[host.host] = host.observed / kSecond;
+    hosts.insert(host.host);
   }
-  for (const Total& total : totals_of(store, scope, breakdown)) {
-    Peers& peers = by_executable[total.group];
-    peers.totals[total.host] += static_cast<double>(total.weight);
-    if (total.key.stack != Hash{})
-      peers.weights[total.key][total.host] = static_cast<double>(total.weight);
+  const std::vector<Hash> suspects = suspects_in(store, scope, hosts.size());
+  if (suspects.empty()) return {};
+  for (const Total& total :
+       totals_of(store, scope, {.label = label, .by_host = true, .one_stack = true})) {
+    by_executable[total.group].totals[total.host] += static_cast<double>(total.weight);
+  }
+  for (const Total& total :
+       totals_of(store, scope.only(suspects), {.label = label, .by_host = true})) {
+    by_executable[total.group].weights[total.key][total.host] = static_cast<double>(total.weight);
   }
   std::vector<OddHost> found;
   for (const auto& [executable, peers] : by_executable) find_odd_among(peers, executable, found);

@@ -52,6 +52,14 @@ std::string stacks_and_states(const Scope& scope) {
          (scope.stacks.empty() ? "" : fmt::format(" AND stack IN ({})", list_of(scope.stacks)));
 }
 
+std::string_view smallest_table(const Scope& scope, Grain grain) {
+  if (!grain.stacks && scope.stacks.empty()) return "hosts";
+  for (const Matches* matches : {&scope.matches, &scope.also, &scope.unless}) {
+    for (const LabelMatch& match : *matches) grain.hosts |= match.key == upload::kHostLabel;
+  }
+  return grain.hosts ? "sums" : "stacks";
+}
+
 }  // namespace
 
 LabelMatch LabelMatch::parse(std::string_view text) {
@@ -73,7 +81,7 @@ std::string list_of(std::span<const Hash> hashes) {
 }
 
 std::string rows_in(const Scope& scope, std::string_view table, std::string_view columns,
-                    const Shard& shard, const ShardState& state) {
+                    const Shard& shard, const ShardState& state, Grain grain) {
   std::string common = fmt::format("start >= {} AND start < {} AND {}", scope.from, scope.to,
                                    labels_and_arrival(scope));
   if (scope.event) common += fmt::format(" AND event = {}", raw(*scope.event));
@@ -102,8 +110,8 @@ std::string rows_in(const Scope& scope, std::string_view table, std::string_view
       "{})) "
       "AND attempt IN (SELECT min(attempt) FROM marks WHERE kind = {} AND batch < {} GROUP BY "
       "batch))",
-      intervals, columns, table, common, state.first_whole, first_hour, end_of_hours,
-      raw(Mark::rolled_up), state.first_unrolled);
+      intervals, columns, table == "sums" ? smallest_table(scope, grain) : table, common,
+      state.first_whole, first_hour, end_of_hours, raw(Mark::rolled_up), state.first_unrolled);
 }
 
 std::string is_long_wait_in(const Scope& scope) {

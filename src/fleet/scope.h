@@ -26,6 +26,13 @@ struct LabelMatch {
 using Matches = std::vector<LabelMatch>;
 
 struct Scope {
+  // The same, for those of its stacks. There must be some.
+  Scope only(std::vector<Hash> some) const {
+    Scope narrower = *this;
+    narrower.stacks = std::move(some);
+    return narrower;
+  }
+
   Matches matches;
   Matches also;    // These must hold too, whatever their keys,
   Matches unless;  // and these, if there are any, must not.
@@ -40,11 +47,17 @@ struct Scope {
   bool idle = false;          // Whether waits for work count.
 };
 
+// What a reader of rows tells apart. The less that is, the smaller the table that serves it.
+struct Grain {
+  bool hosts = true;
+  bool stacks = true;
+};
+
 // A relation with those columns of `sums` or `watches`, each row in the scope once, whether it is
 // still an interval's or has been rolled up. Watches go by the scope's labels, time and event
 // alone.
 std::string rows_in(const Scope& scope, std::string_view table, std::string_view columns,
-                    const Shard& shard, const ShardState& state);
+                    const Shard& shard, const ShardState& state, Grain grain = {});
 
 // A condition on a row of `long_waits`.
 std::string is_long_wait_in(const Scope& scope);

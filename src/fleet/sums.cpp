@@ -15,24 +15,25 @@ std::string exact_sum(const Shard& shard) {
   return fmt::format(fmt::runtime(shard.dialect().exact_sum), "weight");
 }
 
-// What follows FROM to give the rows the column `part`: the label's value.
+// What follows FROM to give the rows, which have `series` and `host`, the column `part`: the
+// label's value.
 std::string with_label(const std::string& rows, const std::string& label, const Shard& shard) {
   if (label.empty()) return rows + " AS facts";
+  if (label == upload::kHostLabel)
+    return fmt::format("(SELECT *, host + 0 AS part FROM {} AS facts) AS named", rows);
   return fmt::format(
-      "{} AS facts {} (SELECT DISTINCT series, content AS part FROM labels WHERE name = {}) AS "
-      "named "
-      "USING (series)",
+      "{} AS facts {} (SELECT DISTINCT series, content AS part FROM labels WHERE name = {}) "
+      "AS named USING (series)",
       rows, shard.dialect().left_join, raw(upload::hash_of(label)));
 }
 
 std::string totals_sql(const Scope& scope, const Breakdown& wanted, const Shard& shard,
                        const ShardState& state) {
-  std::string columns = wanted.apart.empty()
-                            ? "stack AS place"
-                            : fmt::format("if(stack IN ({}), stack, CAST(0 AS BIGINT)) AS place",
-                                          list_of(wanted.apart));
-  columns += ", state, for_work, weight";
-  std::string keys = "place, state, for_work";
+  const Grain grain{.hosts = wanted.by_host || wanted.hosts || wanted.sightings ||
+                             wanted.label == upload::kHostLabel,
+                    .stacks = !wanted.one_stack};
+  std::string columns = "state, for_work, weight";
+  std::string keys = "state, for_work";
   std::string measures = exact_sum(shard);
   const auto add = [&](bool is_wanted, const char* column, const char* key, const char* measure) {
     if (!is_wanted) return;
@@ -40,20 +41,24 @@ std::string totals_sql(const Scope& scope, const Breakdown& wanted, const Shard&
     keys += key;
     measures += measure;
   };
+  add(grain.stacks, ", stack", ", stack", "");
+  add(grain.hosts, ", host", "", "");
   add(!wanted.label.empty(), ", series", ", part", "");
-  add(wanted.by_host, ", host", ", host", "");
+  add(wanted.by_host, "", ", host", "");
   add(wanted.by_bucket, ", bucket, waits, longest", ", bucket", ", sum(waits), max(longest)");
-  add(wanted.hosts, wanted.by_host ? "" : ", host", "", ", count(DISTINCT host)");
+  add(wanted.hosts, "", "", ", count(DISTINCT host)");
   add(wanted.sightings, ", start", "", ", min(start), count(*)");
+  const std::string rows = rows_in(scope, "sums", columns, shard, state, grain);
   return fmt::format("SELECT {0}, {1} FROM {2} GROUP BY {0}{3}", keys, measures,
-                     with_label(rows_in(scope, "sums", columns, shard, state), wanted.label, shard),
+                     with_label(rows, wanted.label, shard),
                      wanted.heaviest > 0
                          ? fmt::format(" ORDER BY sum(weight) DESC LIMIT {}", wanted.heaviest)
                          : "");
 }
 
 Total total_in(AnswerRow& row, const Breakdown& wanted) {
-  Total total{{row.hash(), static_cast<State>(row.integer()), row.integer() != 0}};
+  Total total{{Hash{}, static_cast<State>(row.integer()), row.integer() != 0}};
+  if (!wanted.one_stack) total.key.stack = row.hash();
   if (!wanted.label.empty()) total.group = row.hash();
   if (wanted.by_host) total.host = row.hash();
   if (wanted.by_bucket) total.bucket = static_cast<int>(row.integer());
@@ -97,6 +102,13 @@ std::vector<Total> totals_of(Cluster& store, const Scope& scope, const Breakdown
     total.rows += part.rows;
   }
   return totals;
+}
+
+std::vector<Hash> stacks_of(const std::vector<Total>& totals) {
+  std::vector<Hash> stacks;
+  stacks.reserve(totals.size());
+  for (const Total& total : totals) stacks.push_back(total.key.stack);
+  return stacks;
 }
 
 std::vector<Watched> watched_in(Cluster& store, const Scope& scope, const std::string& label) {
@@ -171,11 +183,14 @@ std::vector<LabelValues> labels_in(Cluster& store, const Scope& scope, std::size
         const Hash key = row.hash();
         found[key].insert(row.hash());
       });
+  const Hash host_key = upload::hash_of(std::string(upload::kHostLabel));
+  for (const Watched& host : watched_in(store, scope)) found[host_key].insert(host.host);
   for (const auto& [key, values] : found) {
     hashes.push_back(key);
     std::copy_n(values.begin(), std::min(values.size(), most), std::back_inserter(hashes));
   }
   std::map<Hash, std::string> texts = texts_of(store, hashes);
+  texts[host_key] = upload::kHostLabel;
   std::vector<LabelValues> labels;
   for (const auto& [key, values] : found) {
     LabelValues& label = labels.emplace_back(LabelValues{texts[key], values.size()});

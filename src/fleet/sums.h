@@ -28,8 +28,7 @@ struct Breakdown {
   bool by_bucket = false;  // Also measures `waits` and `longest`.
   bool hosts = false;
   bool sightings = false;  // `first_seen` and `rows`.
-  // If any, all other stacks are taken for one, whose hash is 0.
-  std::vector<Hash> apart;
+  bool one_stack = false;  // All stacks are taken for one, whose hash is 0.
   // If not 0, only so many of the heaviest from each shard.
   std::size_t heaviest = 0;
 };
@@ -50,6 +49,8 @@ struct Total {
 
 // In the order of their first four members.
 std::vector<Total> totals_of(Cluster& store, const Scope& scope, const Breakdown& breakdown);
+
+std::vector<Hash> stacks_of(const std::vector<Total>& totals);
 
 // The time for which a host was watched: in each interval, the longest among its series in the
 // scope.

@@ -57,9 +57,7 @@ Top find_top(Cluster& store, const Scope& scope, const std::string& by, std::siz
   all.resize(std::min(all.size(), most));
   if (all.empty()) return top;
 
-  Scope chosen = scope;
-  chosen.stacks.clear();
-  for (const Total& total : all) chosen.stacks.push_back(total.key.stack);
+  const Scope chosen = scope.only(stacks_of(all));
   const auto ask = [&](Breakdown breakdown) {
     return std::async(std::launch::async, [&, wanted = std::move(breakdown)] {
       return totals_of(store, chosen, wanted);
@@ -67,6 +65,8 @@ Top find_top(Cluster& store, const Scope& scope, const std::string& by, std::siz
   };
   auto bands = ask({.label = by, .by_bucket = true});
   auto hosts = ask({.hosts = true});
+  std::future<std::vector<Total>> hosts_by_label;
+  if (!by.empty()) hosts_by_label = ask({.label = by, .hosts = true});
   std::map<StackState, Cost> whole;
   std::map<StackState, std::map<Hash, Cost>> parts;
   for (const Total& band : bands.get()) {
@@ -74,8 +74,7 @@ Top find_top(Cluster& store, const Scope& scope, const std::string& by, std::siz
     if (!by.empty()) add_band(parts[band.key][band.group], band);
   }
   for (const Total& total : hosts.get()) whole[total.key].hosts = total.hosts;
-  for (const Total& total :
-       by.empty() ? std::vector<Total>() : ask({.label = by, .hosts = true}).get()) {
+  for (const Total& total : by.empty() ? std::vector<Total>() : hosts_by_label.get()) {
     parts[total.key][total.group].hosts = total.hosts;
   }
   for (const Total& total : all) {

@@ -9,14 +9,17 @@ file(GLOB sources CONFIGURE_DEPENDS ${DWELL_UI_SOURCE}/tests/*.ts)
 file(GLOB_RECURSE application CONFIGURE_DEPENDS ${DWELL_UI_SOURCE}/src/*.ts)
 file(GLOB entries ${DWELL_UI_SOURCE}/tests/*.test.ts)
 find_program(NODE node REQUIRED)
+set(programs DWELL=$<TARGET_FILE:dwell> DWELL_WRITE_RECORDING=$<TARGET_FILE:write_recording>
+             DWELL_SIMULATE_FLEET=$<TARGET_FILE:simulate_fleet> DWELL_WORKLOAD=$<TARGET_FILE:workload>)
 foreach(entry IN LISTS entries)
   cmake_path(GET entry STEM name)
   set(bundle ${DWELL_UI_BUILD}/tests/${name}.test.mjs)
   list(APPEND bundles ${bundle})
   add_test(NAME browser.${name} COMMAND ${NODE} --enable-source-maps ${bundle})
   set_tests_properties(browser.${name} PROPERTIES TIMEOUT 400 PROCESSORS 2 ENVIRONMENT
-    "DWELL=$<TARGET_FILE:dwell>;DWELL_WRITE_RECORDING=$<TARGET_FILE:write_recording>")
+    "${programs}")
 endforeach()
+set_tests_properties(browser.fleet_live PROPERTIES LABELS live)
 # What bench/benchmarks/ui_speed.py runs.
 list(APPEND entries ${DWELL_UI_SOURCE}/tests/speed.ts)
 list(APPEND bundles ${DWELL_UI_BUILD}/tests/speed.mjs)
@@ -27,4 +30,4 @@ add_custom_command(OUTPUT ${bundles}
                            --outdir=${DWELL_UI_BUILD}/tests ${entries}
                    COMMENT "Bundling the browser tests")
 add_custom_target(browser_tests ALL DEPENDS ${bundles})
-add_dependencies(browser_tests dwell write_recording)
+add_dependencies(browser_tests dwell simulate_fleet workload write_recording)

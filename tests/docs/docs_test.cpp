@@ -26,7 +26,7 @@ Words code_blocks(const std::string& text, const std::string& language) {
 }
 
 TEST(Docs, TheReferencesAreCurrent) {
-  for (const std::string name : {"commands", "sql", "api"}) {
+  for (const std::string name : {"commands", "sql", "api", "fleet-api"}) {
     const Outcome fresh = run({build_path("tests/docs/generate_reference"), name});
     ASSERT_EQ(fresh.status, 0) << fresh;
     EXPECT_EQ(page(name), fresh.out) << "run scripts/generate-docs";

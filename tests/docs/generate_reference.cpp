@@ -1,7 +1,9 @@
-// Usage: generate_reference commands|sql|api
+// Usage: generate_reference commands|sql|api|fleet-api
 //
 // Prints that page of docs/. See scripts/generate-docs.
 #include <fmt/core.h>
+
+#include <algorithm>
 
 #include "analysis/findings.h"
 #include "analysis/selection.h"
@@ -9,6 +11,7 @@
 #include "cli/help.h"
 #include "recordings/builder.h"
 #include "support/scratch.h"
+#include "web/fleet/route.h"
 #include "web/route.h"
 
 namespace dwell::test {
@@ -106,6 +109,42 @@ A failure is `{"error": CAUSE, "remedy": TEXT}`.
 ## Shared parameters
 )";
 
+constexpr std::string_view kFleetApiIntroduction = R"(
+The `fleet` commands and the server's browser view get all their data from these routes, and
+`--format json` prints their answers. A token goes in the header `Authorization: Bearer TOKEN`. A
+failure is `{"error": CAUSE, "remedy": TEXT}`.
+
+## Uploads
+
+`POST /upload` takes the message of [upload.proto](../src/upload/upload.proto) in one zstd frame, and
+answers `{"upload": ID, "repeated": BOOLEAN}` once it is durable. The id is a hash of the message, so
+the same one counts once. The header `Dwell-Clock` may give the sender's time, in nanoseconds since
+1970; if that is over 2 s off, the upload's times are moved by the difference. An upload without a
+start, or with one in the future, is taken to have just ended.
+
+| Status | Means | The sender |
+|---|---|---|
+| 200 | It is stored, now or earlier. | forgets it |
+| 413, 422 | It is beyond a [limit](fleet-deployment.md#limits), or malformed. | drops and counts it |
+| 401, 403 | The token is wrong. | keeps it |
+| 409 | Its format is newer than the server. | keeps it |
+| 429 | Its host sends too many. | waits for `Retry-After` |
+| 503 | The store cannot be written. | tries again |
+
+## Questions
+
+Each takes GET or POST, as the [routes of `dwell ui`](api.md) do. A wrong parameter gives 400, and a
+store that cannot answer in full gives 503. Times are nanoseconds since 1970, and weights are exact
+integers that can exceed 64 bits.
+
+Every answer says what it covers: the number of `hosts`, the time `observed_ns` on all of them, `from`
+and `to`, the `min_wait_ns` that was applied, the `event` with its `unit`, all `events`, and `losses`.
+A stack has its id as `stack`, a `state`, whether it is a wait `for_work`, its `frames` from the root,
+and a `summary` of the telling ones from the innermost.
+
+## Shared parameters
+)";
+
 void print_head(std::string_view title, std::string_view source, std::string_view introduction) {
   fmt::print("<!-- scripts/generate-docs makes this page from {}. -->\n# {}\n{}", source, title,
              introduction);
@@ -127,7 +166,9 @@ void print_commands() {
   print_head("Commands", "the commands' --help", kCommandsIntroduction);
   fmt::print("\n| Command | Purpose |\n|---|---|\n");
   for (const Command& command : all_commands()) {
-    fmt::print("| [`{0}`](#{0}) | {1} |\n", command.name, escaped(command.summary));
+    std::string anchor = command.name;
+    std::ranges::replace(anchor, ' ', '-');
+    fmt::print("| [`{}`](#{}) | {} |\n", command.name, anchor, escaped(command.summary));
   }
   for (const Command& command : all_commands()) {
     fmt::print("\n## {}\n\n```\n{}```\n", command.name, command_help(command));
@@ -141,13 +182,23 @@ void print_parameters(const std::vector<RouteParameter>& parameters) {
   }
 }
 
-void print_api() {
-  print_head("JSON API", "the routes in src/web/routes", kApiIntroduction);
-  print_parameters(shared_parameters());
-  for (const Route& route : all_routes()) {
+template <class Routes>
+void print_routes(const std::vector<RouteParameter>& shared, const Routes& routes) {
+  print_parameters(shared);
+  for (const auto& route : routes) {
     fmt::print("\n## api/{}\n\n{}\n", route.name, route.description);
     print_parameters(route.parameters);
   }
+}
+
+void print_api() {
+  print_head("JSON API", "the routes in src/web/routes", kApiIntroduction);
+  print_routes(shared_parameters(), all_routes());
+}
+
+void print_fleet_api() {
+  print_head("Fleet API", "the routes in src/web/fleet", kFleetApiIntroduction);
+  print_routes(fleet::shared_fleet_parameters(), fleet::fleet_routes());
 }
 
 void print_sql() {
@@ -176,6 +227,8 @@ int main(int argc, char** argv) {
     dwell::test::print_sql();
   } else if (page == "api") {
     dwell::test::print_api();
+  } else if (page == "fleet-api") {
+    dwell::test::print_fleet_api();
   } else {
     return 2;
   }

@@ -21,22 +21,25 @@ export function launchChromium(...flags: string[]): Promise<Browser> {
 }
 
 export interface Server {
-  /** With the token, and ending in a slash. */
+  /** That of `dwell ui` has the token, and ends in a slash. */
   url: string;
   pid?: number;
   /** Throws unless the server ends cleanly, which a sanitizer's report prevents. */
   stop: () => Promise<void>;
 }
 
-export async function startServer(file: string, ...options: string[]): Promise<Server> {
-  const args = ["ui", file, "--no-open", "--listen", "127.0.0.1:0", ...options];
+export const startServer = (file: string, ...options: string[]): Promise<Server> =>
+  startProgram("ui", file, "--no-open", "--listen", "127.0.0.1:0", ...options);
+
+/** A command of dwell's that prints its URL and then serves. */
+export async function startProgram(...args: string[]): Promise<Server> {
   const child = spawn(program("DWELL"), args, { stdio: ["ignore", "pipe", "pipe"] });
   let errors = "";
   child.stderr.on("data", (data) => (errors += String(data)));
   const ended = once(child, "close");
   const kill = () => child.kill("SIGKILL");
   process.once("exit", kill);
-  const failure = () => new Error(`dwell ui ended with ${child.exitCode}:\n${errors}`);
+  const failure = () => new Error(`dwell ${args[0]} ended with ${child.exitCode}:\n${errors}`);
   const [url] = (await Promise.race([
     once(createInterface(child.stdout), "line"),
     ended.then(() => []),

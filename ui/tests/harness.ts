@@ -49,17 +49,21 @@ export const runDwell = (...args: string[]): string =>
 
 export type LazyServer = () => Promise<Server>;
 
-/** A server that starts on first use. `args` gives its file, or its file and options. */
-export function serve(args: () => string | [string, ...string[]]): LazyServer {
+/** A server that starts on first use. */
+export function serveWith(start: () => Promise<Server>): LazyServer {
   let server: Promise<Server> | undefined;
   return () => {
-    if (server) return server;
-    const given = args();
-    server = typeof given === "string" ? startServer(given) : startServer(...given);
-    servers.push(server);
+    if (!server) servers.push((server = start()));
     return server;
   };
 }
+
+/** Likewise `dwell ui`. `args` gives its file, or its file and options. */
+export const serve = (args: () => string | [string, ...string[]]): LazyServer =>
+  serveWith(() => {
+    const given = args();
+    return typeof given === "string" ? startServer(given) : startServer(...given);
+  });
 
 export interface Visit {
   page: Page;

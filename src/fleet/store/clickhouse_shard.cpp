@@ -105,7 +105,10 @@ class ClickHouseShard final : public Shard {
         [&](AnswerRow& row) { durability += fmt::format(", {} = 1", row.text()); });
     for (const TableDefinition& table : tables) {
       // A look-up reads a whole granule.
-      const int granule = table.name == "flights" ? 1 : table.name == "texts" ? 256 : 8192;
+      const int granule = table.name == "flights"       ? 1
+                          : table.name == "texts"       ? 256
+                          : table.name == "hourly_sums" ? 1024
+                                                        : 8192;
       query(fmt::format(
                 "CREATE TABLE IF NOT EXISTS {} ({}, {}{}) ENGINE = MergeTree() {} "
                 "ORDER BY ({}) SETTINGS index_granularity = {}{}",

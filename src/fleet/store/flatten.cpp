@@ -98,18 +98,17 @@ class Flattener {
     return hash_of(std::array{salt_, static_cast<Hash>(given)});
   }
 
-  // The host is the upload's own, since that decides the shard.
+  // All labels but the host, which has a column of its own, so that like hosts share a series.
   Hash series_of(const upload::Labels& own) {
     std::vector<Hash> parts;
     const auto add_label = [&](const std::string& key, const std::string& value) {
-      if (!value.empty()) parts.insert(parts.end(), {text(key), text(value)});
+      if (!value.empty() && key != upload::kHostLabel)
+        parts.insert(parts.end(), {text(key), text(value)});
     };
     for (const auto& [key, value] : upload_.labels) {
-      if (!own.contains(key) || key == upload::kHostLabel) add_label(key, value);
+      if (!own.contains(key)) add_label(key, value);
     }
-    for (const auto& [key, value] : own) {
-      if (key != upload::kHostLabel) add_label(key, value);
-    }
+    for (const auto& [key, value] : own) add_label(key, value);
     const Hash series = hash_of(parts);
     defined_.push_back(series);
     definitions_.emplace_back([this, series, parts] {

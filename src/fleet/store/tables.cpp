@@ -21,6 +21,8 @@ constexpr std::array kTables{
     TableDefinition{"sums", kSums, "start", 1},
     TableDefinition{"watches", kSums, "start", 1},
     TableDefinition{"hourly_sums", kSums, "start, stack", kDay},
+    TableDefinition{"hourly_stacks", kSums, "start, stack", kDay},
+    TableDefinition{"hourly_hosts", kSums, "start, series", kDay},
     TableDefinition{"hourly_watches", kSums, "start, stack", kDay},
     TableDefinition{"long_waits",
                     "id BIGINT, ts BIGINT, dur BIGINT, series BIGINT, host BIGINT, stack BIGINT, "

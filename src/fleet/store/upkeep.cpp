@@ -13,6 +13,25 @@ namespace {
 // One host that sent more than this in an hour must not stop the upkeep of all.
 constexpr std::string_view kLargest = "CAST(9000000000000000000 AS BIGINT)";
 
+// An hour's sums once more, with 0 in one of their keys. A large row keeps its key, so that a
+// million of the others can be added without overflow.
+void summarise(Shard& shard, std::int64_t batch, std::int64_t run, bool over_hosts) {
+  const auto key = [](const char* column, bool summed) {
+    return summed ? fmt::format("if(abs(weight) < {}, CAST(0 AS BIGINT), {})", 1LL << 43, column)
+                  : column;
+  };
+  shard.query(fmt::format(R"(
+      INSERT INTO {0}
+      SELECT {1} AS b, {2} AS a, start, event, series, {3} AS machine, {4} AS place,
+             state, for_work, bucket, sum(weight), sum(waits), max(longest)
+      FROM hourly_sums WHERE batch = {1} AND attempt = {2}
+      GROUP BY start, event, series, machine, place, state, for_work, bucket
+      ORDER BY start, place, series)",
+                          over_hosts ? "hourly_stacks" : "hourly_hosts", batch, run,
+                          key("host", over_hosts), key("stack", !over_hosts)),
+              {});
+}
+
 // Its rows are invisible until the mark is made. Of two runs for one batch, readers take one.
 void roll_up(Shard& shard, std::int64_t batch, Nanos now) {
   const std::int64_t run = new_attempt();
@@ -32,6 +51,7 @@ void roll_up(Shard& shard, std::int64_t batch, Nanos now) {
                             table, batch, run, kHour, counted, longest, kLargest),
                 {});
   }
+  for (const bool over_hosts : {true, false}) summarise(shard, batch, run, over_hosts);
   add_mark(shard, Mark::rolled_up, batch, run, now);
 }
 
@@ -70,9 +90,10 @@ void keep_up(Shard& shard, ShardState state, const Retention& retention) {
 
   const std::int64_t first_hourly = std::min(batch_of_age(retention.hours), first_whole);
   const std::int64_t first_wait = batch_of_age(retention.long_waits);
-  remove("hourly_sums", first_hourly);
-  remove("hourly_watches", first_hourly);
-  remove("receipts", first_hourly);
+  for (const char* table :
+       {"hourly_sums", "hourly_stacks", "hourly_hosts", "hourly_watches", "receipts"}) {
+    remove(table, first_hourly);
+  }
   remove("long_waits", first_wait);
   remove("flights", std::max(batch_of_age(retention.flights), first_wait));
   // A row may rely on a text that was written some days before it.

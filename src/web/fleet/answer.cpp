@@ -122,7 +122,7 @@ void Answer::add(const Occurrence& occurrence) {
       .field("tid", row.tid);
   json.field("thread", text(row.thread)).field("syscall", text(row.syscall));
   add(StackState{row.stack, static_cast<State>(row.state)});
-  std::map<std::string_view, std::string_view> labels;
+  std::map<std::string_view, std::string_view> labels{{upload::kHostLabel, text(row.host)}};
   for (const auto& [key, value] : occurrence.labels) labels[text(key)] = text(value);
   json.field("has_flight", occurrence.has_flight).key("labels").begin_object();
   for (const auto& [key, value] : labels) json.field(key, value);

@@ -1,8 +1,8 @@
 import { useState } from "preact/hooks";
 import { counted, formatDuration, formatTime, parseDuration } from "../lib/format";
-import { type State, STATE_COLOURS, STATE_MEANINGS, STATES } from "../lib/states";
-import { Popover, Swatch } from "../parts/Controls";
+import { Popover } from "../parts/Controls";
 import { Icon } from "../parts/Icon";
+import { StateChips } from "../parts/StateChips";
 import { useKeys } from "../shell/keys";
 import { go } from "../shell/location";
 import { clearSelection, selectRange, useRecording, useSelection, useWeights } from "./recording";
@@ -44,29 +44,6 @@ function RangeForm({ close }: { close: () => void }) {
         Whole recording
       </button>
     </form>
-  );
-}
-
-export function StateChips() {
-  const { states } = useSelection();
-  const toggle = (state: State) => {
-    const chosen = STATES.filter((each) => (each === state) !== states.includes(each));
-    go({ states: chosen.join() });
-  };
-  return (
-    <div class={`states ${states.length ? "some" : ""}`} role="group" aria-label="States">
-      {STATES.map((state) => (
-        <button
-          key={state}
-          title={`${STATE_MEANINGS[state]}. Click to select it.`}
-          aria-pressed={states.includes(state)}
-          onClick={() => toggle(state)}
-        >
-          <Swatch colour={STATE_COLOURS[state]} />
-          {state}
-        </button>
-      ))}
-    </div>
   );
 }
 

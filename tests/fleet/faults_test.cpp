@@ -1,0 +1,199 @@
+// Nothing that was acknowledged is lost, and nothing counts twice.
+#include <atomic>
+#include <filesystem>
+#include <thread>
+
+#include "base/text.h"
+#include "fleet/fixture.h"
+#include "http/server.h"
+#include "upload/codec.h"
+#include "upload/sender.h"
+
+namespace dwell::test {
+namespace {
+
+// Hosts that each upload one interval after another, and repeat one until it is acknowledged.
+class Crowd {
+ public:
+  explicit Crowd(const RunningServer& server) : client_(server.client()) {
+    for (int host = 0; host < 12; ++host)
+      threads_.emplace_back([this, host] { keep_sending(host); });
+  }
+
+  bool gets_further() {
+    const std::int64_t wanted = acknowledged + 24;
+    return eventually([&] { return acknowledged >= wanted; });
+  }
+  // Once the uploads that are under way have been acknowledged.
+  void stop() {
+    stopping_ = true;
+    threads_.clear();
+  }
+  ~Crowd() { stopping_ = giving_up_ = true; }
+
+  std::atomic<std::int64_t> acknowledged = 0;
+  std::atomic<std::int64_t> failures = 0;
+
+ private:
+  void keep_sending(int host) {
+    for (Nanos start = realtime_now() - kHour; !stopping_; start += kMillisecond) {
+      const std::string body = upload::encode(
+          UploadBuilder("h" + std::to_string(host), start)
+              .running("main;f" + std::to_string(acknowledged), 1)
+              .stall("main;lock", {.id = static_cast<std::uint64_t>(start), .dur = kSecond})
+              .build());
+      for (bool taken = false; !taken && !giving_up_;) {
+        try {
+          client_.send(body, {});
+          taken = true;
+        } catch (const Error&) {
+          ++failures;
+          std::this_thread::sleep_for(std::chrono::milliseconds(20));
+        }
+      }
+      ++acknowledged;
+    }
+  }
+
+  upload::FleetClient client_;
+  std::atomic<bool> stopping_ = false, giving_up_ = false;
+  std::vector<std::jthread> threads_;
+};
+
+void expect_exactly(const RunningServer& server, std::int64_t uploads) {
+  EXPECT_EQ(server.json({"top", "--limit", "1"})["total"].integer(), uploads * (kSecond + 1));
+  EXPECT_EQ(std::ssize(server.json({"waits", "--limit", "20000"})["waits"].items()), uploads);
+  EXPECT_THAT(server.text({"export"}), Not(HasSubstr("[no stack]")));
+}
+
+const Words kNoLimit{"--rate", "1000000"};
+
+class KilledServer : public OnBothStores {};
+DWELL_ON_BOTH_STORES(KilledServer);
+
+TEST_P(KilledServer, LosesAndRepeatsNothing) {
+  RunningServer server(place, kNoLimit);
+  Crowd crowd(server);
+  for (int round = 0; round < 4; ++round) {
+    ASSERT_TRUE(crowd.gets_further());
+    // At another point of a commit each time.
+    std::this_thread::sleep_for(std::chrono::milliseconds(7 + 83 * round));
+    server.kill();
+    server.start();
+  }
+  crowd.stop();
+  EXPECT_GT(crowd.failures, 0);
+  expect_exactly(server, crowd.acknowledged);
+}
+
+TEST(KilledShard, FailsQuestionsAndOnlyItsOwnHostsUploadsUntilItIsBack) {
+  StorePlace place("clickhouse");
+  const RunningServer server(place, kNoLimit);
+  Crowd crowd(server);
+  for (const int shard : {2, 1}) {
+    ASSERT_TRUE(crowd.gets_further());
+    place.kill_shard(shard);
+    const Outcome partial = server.dwell({"fleet", "top"});
+    EXPECT_EQ(std::pair(partial.status, partial.out), std::pair(1, std::string()));
+    EXPECT_THAT(partial.err, HasSubstr("a shard is down"));
+    EXPECT_THAT(server.page("/healthz"), HasSubstr("503"));
+    ASSERT_TRUE(crowd.gets_further());
+    place.start_shards();
+  }
+  crowd.stop();
+  EXPECT_GT(crowd.failures, 0);
+  expect_exactly(server, crowd.acknowledged);
+  expect_exactly(RunningServer(place), crowd.acknowledged);
+}
+
+TEST(KilledShard, OneThatIsLeftOutOrHasLostItsDataIsNotTakenForEmpty) {
+  StorePlace place("clickhouse");
+  {
+    const RunningServer server(place);
+    for (const char* host : {"a", "b", "c", "d"})
+      server.send(UploadBuilder(host, realtime_now()).running("f", 1).build());
+  }
+  const auto refusal = [](const std::string& urls) {
+    return run_dwell({"server", "--listen", "0", "--clickhouse", urls}).err;
+  };
+  EXPECT_THAT(refusal(std::string(split(place.urls(), ',')[0])),
+              HasSubstr("is shard 1 of 2, and was given as 1 of 1"));
+  place.kill_shard(2);
+  std::filesystem::remove_all(place.folder / "shards/2/data");
+  place.start_shards();
+  EXPECT_THAT(refusal(place.urls()), HasSubstr("does not exist, though other shards have data"));
+}
+
+class Delivery : public OnBothStores {
+ protected:
+  upload::Upload interval(int number, Nanos clock_error = 0) const {
+    return UploadBuilder("a", start + number * kMinute + clock_error)
+        .stall("main;f" + std::to_string(number),
+               {.id = static_cast<std::uint64_t>(number), .dur = kSecond})
+        .build();
+  }
+
+  const Nanos start = realtime_now() - kHour;
+  RunningServer server{place};
+};
+DWELL_ON_BOTH_STORES(Delivery);
+
+TEST_P(Delivery, ALostReplyIsMadeUpForAndCountsOnce) {
+  std::atomic<int> requests = 0;
+  const upload::FleetClient behind = server.client();
+  const HttpServer proxy(
+      {.address = {"127.0.0.1"}, .keep_alive = false}, [&](const HttpRequest& request) {
+        const bool is_new = behind.send(request.body, {});
+        ++requests;
+        return is_new ? HttpResponse{502} : HttpResponse{200, kJsonType, R"({"upload":"x"})"};
+      });
+  upload::Spool spool(place.folder / "spool", 1'000'000);
+  for (int i = 0; i < 3; ++i) spool.add(interval(i), upload::SteadyClock::current());
+  const upload::FleetClient client({.url = Url::parse(proxy.origin(), "")});
+  const upload::Sender sender(spool, client, 50 * kMillisecond);
+  ASSERT_TRUE(eventually([&] { return sender.figures().uploads == 3; }));
+  EXPECT_EQ(requests, 6);
+  EXPECT_EQ(server.json({"top"})["total"].integer(), 3 * kSecond);
+}
+
+TEST_P(Delivery, AFullSpoolDropsTheOldestAndTheServerLearnsHowMany) {
+  server.kill();
+  const upload::FleetClient client = server.client();
+  constexpr std::uint64_t kRoom = 1500;
+  upload::Spool spool(place.folder / "spool", kRoom);
+  upload::Sender sender(spool, client, 50 * kMillisecond);
+  for (int i = 0; i < 40; ++i) {
+    spool.add(interval(i), upload::SteadyClock::current());
+    sender.notify();
+    EXPECT_LE(spool.figures().bytes, kRoom);
+  }
+  ASSERT_TRUE(eventually([&] { return sender.figures().failures > 1; }));
+  server.start();
+  ASSERT_TRUE(eventually([&] { return spool.figures().uploads == 0; }));
+  const Json top = server.json({"top"});
+  const Json loss = top["losses"].items().at(0);
+  EXPECT_EQ(loss["cause"].text(), "intervals dropped from a full spool");
+  EXPECT_GT(loss["count"].integer(), 20);
+  EXPECT_EQ(loss["count"].integer() + top["total"].integer() / kSecond, 40);
+  EXPECT_THAT(server.text({"export"}), HasSubstr("f39 "));
+}
+
+TEST_P(Delivery, AWrongClockIsCorrected) {
+  int number = 0;
+  for (const Nanos error : {-20 * 8760 * kHour, 3 * kHour}) {
+    const std::string body = upload::encode(interval(number++, error));
+    EXPECT_TRUE(server.client().send(body, realtime_now() + error));
+    // It was set right before the second try.
+    EXPECT_FALSE(server.client().send(body, realtime_now()));
+  }
+  const std::vector<Json> waits = server.json({"waits", "--since", "2h"})["waits"].items();
+  ASSERT_EQ(waits.size(), 2U);
+  for (const Json& wait : waits) {
+    const Nanos expected = start + (wait["frames"].texts().at(1) == "f0" ? 0 : kMinute);
+    EXPECT_LT(std::abs(wait["ts"].integer() - expected), 20 * kSecond);
+  }
+  EXPECT_EQ(server.json({"top", "--since", "2h"})["total"].integer(), 2 * kSecond);
+}
+
+}  // namespace
+}  // namespace dwell::test

@@ -1,13 +1,12 @@
 """The recorder's memory, file and time to finish, on Redis under full load."""
 
 import signal
-import socket
 import time
 from dataclasses import dataclass
 
 from harness.bench import RECORDING, Bench, new_bench
 from harness.pages import table
-from harness.programs import BenchError
+from harness.redis import loaded_redis
 from harness.rounds import interleave, summary
 
 ROUNDS = 2
@@ -21,27 +20,13 @@ class Footprint:
     file_bytes: int
 
 
-def free_port() -> str:
-    with socket.create_server(("127.0.0.1", 0)) as server:
-        return str(server.getsockname()[1])
-
-
 def record_redis(bench: Bench, seconds: int) -> Footprint:
-    port = free_port()
-    server = ["redis-server", "--bind", "127.0.0.1", "--port", port, "--save", ""]
-    # The requests outlast any run, and end with it.
-    client = ["redis-benchmark", "-h", "127.0.0.1", "-p", port, "-t", "set", "-r", "100000",
-              "-n", str(seconds * 2_000_000), "--csv"]
-    with bench.start(server) as redis:
-        redis.wait_for_output("Ready to accept connections")
-        with bench.start(client) as load, bench.attach(redis) as dwell:
-            time.sleep(seconds)
-            if load.has_ended():
-                raise BenchError(f"redis-benchmark ended early:\n{load.output()}")
-            end = time.monotonic()
-            dwell.signal(signal.SIGINT)
-            peak_bytes = dwell.finish().peak_bytes
-            ready = time.monotonic()
+    with loaded_redis(bench) as redis, bench.attach(redis) as dwell:
+        time.sleep(seconds)
+        end = time.monotonic()
+        dwell.signal(signal.SIGINT)
+        peak_bytes = dwell.finish().peak_bytes
+        ready = time.monotonic()
     return Footprint(peak_bytes, ready - end, (bench.folder / RECORDING).stat().st_size)
 
 

@@ -12,7 +12,8 @@ function start(path: string, ...args: string[]) {
   const child: ChildProcessWithoutNullStreams = spawn(path, args);
   process.once("exit", () => child.kill("SIGKILL"));
   let output = "";
-  for (const stream of [child.stdout, child.stderr]) stream.on("data", (data) => (output += String(data)));
+  for (const stream of [child.stdout, child.stderr])
+    stream.on("data", (data) => (output += String(data)));
   const says = (text: string) => eventually(() => assert.ok(output.includes(text), output));
   return { child, says, ended: once(child, "close") };
 }

@@ -44,6 +44,7 @@ class DuckShard final : public Shard {
                   "give each its own --data; only --clickhouse can be shared");
     }
     try {
+      database_.query(fmt::format("SET temp_directory = '/proc/self/fd/{}/spill'", lock_.get()));
       // Through the descriptor, DuckDB reads nothing into the folder's name.
       database_.query(fmt::format(
           "ATTACH '/proc/self/fd/{}/fleet.duckdb' AS fleet (TYPE duckdb, STORAGE_VERSION 'v1.4.0')",

@@ -3,6 +3,10 @@
 #include <fcntl.h>
 #include <sys/stat.h>
 
+#include "base/error.h"
+#include "base/links.h"
+#include "base/messages.h"
+#include "base/temporary.h"
 #include "binary/mapped_file.h"
 #include "binary/memory_image.h"
 #include "binary/places.h"
@@ -23,6 +27,17 @@ bool holds_code(const FilePlace& place) {
   return file && file->has_section(".text");
 }
 
+// The cache is made of links, and under `sudo -E` it is an ordinary user's.
+Fd open_cached(const std::string& path, const std::string& cache) {
+  try {
+    const Fd entry = resolve_trusted(path);
+    return entry ? open_regular_file(path_of_descriptor(entry)) : Fd();
+  } catch (const Error&) {
+    warn("as root, dwell does not follow other users' links in " + cache, "run it without sudo");
+    return {};
+  }
+}
+
 }  // namespace
 
 BinaryFinder::BinaryFinder(BinarySearch search) : search_(std::move(search)) {
@@ -37,8 +52,8 @@ Fd BinaryFinder::in_cache(const std::string& build_id, const std::string& name) 
   const std::string entry =
       search_.build_id_cache + "/.build-id/" + build_id.substr(0, 2) + "/" + build_id.substr(2);
   // Before perf 4.8 the entry was the file itself.
-  Fd file = open_regular_file(entry + "/" + name);
-  return file ? std::move(file) : open_regular_file(entry);
+  Fd file = open_cached(entry + "/" + name, search_.build_id_cache);
+  return file ? std::move(file) : open_cached(entry, search_.build_id_cache);
 }
 
 Fd BinaryFinder::find_by_id_alone(const WantedBinary& wanted,

@@ -9,6 +9,8 @@
 #include <utility>
 
 #include "base/error.h"
+#include "base/links.h"
+#include "base/temporary.h"
 #include "cli/standard_output.h"
 #include "store/file_checks.h"
 
@@ -25,15 +27,21 @@ bool is_database(const std::string& path) {
 
 ResultFile::ResultFile(std::string path) : path_(std::move(path)) {
   if (path_ == "-" || path_ == "/dev/stdout") return;
-  if (is_database(path_)) {
+  const Fd older = resolve_trusted(path_);
+  const std::string older_path = path_of_descriptor(older);
+  if (older && is_database(older_path)) {
     throw Error("will not write over " + path_ + ": it is a recording", "another name after -o");
   }
   struct stat status {};
-  const bool exists = stat(path_.c_str(), &status) == 0;
+  const bool exists = older && fstat(older.get(), &status) == 0;
   if (exists && (!S_ISREG(status.st_mode) || path_.starts_with("/dev/fd/"))) {
-    fd_ = Fd(open(path_.c_str(), O_WRONLY | O_CLOEXEC | O_NOCTTY));
-  } else if (!exists || access(path_.c_str(), W_OK) == 0) {
-    temporary_ = path_ + ".partial-" + std::to_string(getpid());
+    fd_ = Fd(open(older_path.c_str(), O_WRONLY | O_CLOEXEC | O_NOCTTY));
+  } else if (!exists || access(older_path.c_str(), W_OK) == 0) {
+    const std::size_t name_start = path_.rfind('/') + 1;
+    folder_ = resolve_trusted(name_start != 0 ? path_.substr(0, name_start) : ".");
+    if (!folder_) fail();
+    destination_ = path_of_descriptor(folder_) + "/" + path_.substr(name_start);
+    temporary_ = destination_ + ".partial-" + std::to_string(getpid());
     const mode_t mode = exists ? status.st_mode & 0777 : 0666;
     fd_ = Fd(open(temporary_.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, mode));
   }
@@ -51,7 +59,7 @@ void ResultFile::write(std::string_view bytes) {
 
 void ResultFile::finish() {
   if (temporary_.empty()) return;
-  if (std::rename(temporary_.c_str(), path_.c_str()) != 0) fail();
+  if (std::rename(temporary_.c_str(), destination_.c_str()) != 0) fail();
   temporary_.clear();
 }
 

@@ -25,7 +25,9 @@ class ResultFile {
   [[noreturn]] void fail() const;
 
   std::string path_;
-  std::string temporary_;  // Empty when writing in place, to a pipe or a device.
+  Fd folder_;
+  std::string destination_;  // Through folder_, as is temporary_.
+  std::string temporary_;    // Empty when writing in place, to a pipe or a device.
   Fd fd_;
 };
 

@@ -1,7 +1,6 @@
 #include "cli/sql_prompt.h"
 
 #include <histedit.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
 #include <atomic>
@@ -12,9 +11,10 @@
 
 #include "base/error.h"
 #include "base/messages.h"
+#include "base/temporary.h"
 #include "base/text.h"
+#include "cli/sql_history.h"
 #include "cli/standard_output.h"
-#include "cli/user_files.h"
 
 namespace dwell {
 namespace {
@@ -44,7 +44,7 @@ class LineEditor {
     if (!editor_ || !history_) throw Error("cannot set up the terminal");
     history(history_.get(), &event_, H_SETSIZE, kHistoryEntries);
     history(history_.get(), &event_, H_SETUNIQUE, 1);
-    history(history_.get(), &event_, H_LOAD, history_path_.c_str());
+    transfer_history(H_LOAD);
     el_set(editor_.get(), EL_EDITOR, "emacs");
     el_set(editor_.get(), EL_SIGNAL, 1);
     el_set(editor_.get(), EL_HIST, history, history_.get());
@@ -71,13 +71,15 @@ class LineEditor {
   void remember(std::string_view entry) {
     if (entry.empty()) return;
     history(history_.get(), &event_, H_ENTER, std::string(entry).c_str());
-    for (std::size_t end = 0; (end = history_path_.find('/', end + 1)) != std::string::npos;) {
-      mkdir(history_path_.substr(0, end).c_str(), S_IRWXU);
-    }
-    history(history_.get(), &event_, H_SAVE, history_path_.c_str());
+    transfer_history(H_SAVE);
   }
 
  private:
+  void transfer_history(int direction) {
+    const Fd file = sql_history_file(/*create=*/direction == H_SAVE);
+    if (file) history(history_.get(), &event_, direction, path_of_descriptor(file).c_str());
+  }
+
   static char* prompt_of(EditLine* editor) {
     void* prompt = nullptr;
     el_get(editor, EL_CLIENTDATA, &prompt);
@@ -85,7 +87,6 @@ class LineEditor {
   }
 
   std::FILE* screen_ = isatty(STDOUT_FILENO) != 0 ? stdout : stderr;
-  std::string history_path_ = xdg_file("XDG_STATE_HOME", ".local/state", "sql_history");
   std::string prompt_;
   HistEvent event_{};
   std::unique_ptr<History, void (*)(History*)> history_{history_init(), history_end};

@@ -2,6 +2,7 @@
 
 #include <csignal>
 
+#include "base/links.h"
 #include "base/text.h"
 #include "cli/command.h"
 #include "cli/import_options.h"
@@ -37,6 +38,7 @@ int run(const Arguments& arguments) {
   const DebugSearch search{.directories = folders_of(arguments, "--debug-dir")};
   std::signal(SIGXFSZ, SIG_IGN);  // At the limit on file size, the draft must be removed.
   const std::string path = arguments.text("FILE").value_or("recording.dwell");
+  resolve_trusted(path);  // It is an output too.
   write_stdout(describe(path, resymbolize(path, search)));
   return 0;
 }

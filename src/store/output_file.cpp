@@ -9,6 +9,7 @@
 #include <cstdlib>
 
 #include "base/error.h"
+#include "base/links.h"
 #include "base/temporary.h"
 #include "base/text.h"
 #include "store/file_checks.h"
@@ -38,6 +39,20 @@ std::optional<unsigned> id_in_environment(const char* name) {
   return text != nullptr ? parse_integer<unsigned>(text) : std::nullopt;
 }
 
+// The owner of the folder above can swap a new folder for one with links in it. Some file systems
+// give ours another owner too, but then they give the same one to a file that we make.
+bool is_ours(const Fd& folder) {
+  constexpr const char* kProbe = "probe";
+  struct stat status {};
+  if (fstat(folder.get(), &status) != 0) return false;
+  if (status.st_uid == geteuid()) return true;
+  const Fd probe(openat(folder.get(), kProbe, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, S_IRUSR));
+  if (!probe) return false;
+  unlinkat(folder.get(), kProbe, 0);
+  struct stat made {};
+  return fstat(probe.get(), &made) == 0 && made.st_uid == status.st_uid;
+}
+
 // A file system without owners or modes refuses these, which is no reason to lose a recording.
 void make_private(const Fd& folder, const char* name) {
   fchmodat(folder.get(), name, S_IRUSR | S_IWUSR, 0);
@@ -54,7 +69,7 @@ OutputFile::OutputFile(std::string path) : path_(std::move(path)) {
   const std::size_t name_start = path_.rfind('/') + 1;
   name_ = name_start < path_.size() ? path_.substr(name_start) : ".";
   const std::string folder = name_start != 0 ? path_.substr(0, name_start) : ".";
-  folder_ = Fd(open(folder.c_str(), O_PATH | O_DIRECTORY | O_CLOEXEC));
+  folder_ = resolve_trusted(folder);
   if (!folder_ && errno == ENOENT) fail("its folder does not exist", "mkdir -p " + folder);
   if (!folder_) fail(errno);
   check_destination();
@@ -67,6 +82,9 @@ void OutputFile::make_workshop() {
   workshop_name_ = workshop.substr(workshop.rfind('/') + 1);
   workshop_ = Fd(open(workshop.c_str(), O_PATH | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC));
   if (!workshop_) fail(errno);
+  if (is_ours(workshop_)) return;
+  workshop_ = {};
+  fail("another user has replaced the folder of its draft", kOtherName);
 }
 
 OutputFile::~OutputFile() {

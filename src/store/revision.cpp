@@ -11,6 +11,8 @@
 #include <cstdlib>
 
 #include "base/fd.h"
+#include "base/links.h"
+#include "base/temporary.h"
 #include "store/appender.h"
 #include "store/database.h"
 #include "store/file_checks.h"
@@ -22,8 +24,13 @@ namespace {
 // A copy beside the file, with its owner and mode. Removed unless it takes the file's place.
 class Draft {
  public:
-  explicit Draft(const std::string& path)
-      : path_(path), name_(path.substr(0, path.rfind('/') + 1) + ".dwell-XXXXXX") {}
+  explicit Draft(const std::string& path) : path_(path) {
+    const std::size_t name_start = path.rfind('/') + 1;
+    folder_ = resolve_trusted(name_start != 0 ? path.substr(0, name_start) : ".");
+    require(static_cast<bool>(folder_));
+    original_ = path_of_descriptor(folder_) + "/" + path.substr(name_start);
+    name_ = path_of_descriptor(folder_) + "/.dwell-XXXXXX";
+  }
   Draft(const Draft&) = delete;
   Draft& operator=(const Draft&) = delete;
   ~Draft() {
@@ -32,7 +39,7 @@ class Draft {
 
   // Returns a path to the copy that holds none of the user's text, which DuckDB would interpret.
   std::string create() {
-    const Fd original(open(path_.c_str(), O_RDWR | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC));
+    const Fd original(open(original_.c_str(), O_RDWR | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC));
     require(original && fstat(original.get(), &status_) == 0);
     copy_ = Fd(mkostemp(name_.data(), O_CLOEXEC));
     require(static_cast<bool>(copy_));
@@ -47,7 +54,7 @@ class Draft {
     // Only root can give a file away, and some file systems have neither owners nor modes.
     [[maybe_unused]] const int given = fchown(copy_.get(), status_.st_uid, status_.st_gid);
     fchmod(copy_.get(), status_.st_mode & ACCESSPERMS);
-    require(std::rename(name_.c_str(), path_.c_str()) == 0);
+    require(std::rename(name_.c_str(), original_.c_str()) == 0);
     copy_ = {};
   }
 
@@ -62,6 +69,8 @@ class Draft {
   }
 
   std::string path_;
+  Fd folder_;
+  std::string original_;  // Through folder_, as is name_.
   std::string name_;
   struct stat status_ {};
   Fd copy_;

@@ -21,11 +21,17 @@ struct StringStream {
 
 // JSON allows the controls U+0080 to U+009F as they are, but some terminals obey them.
 std::string with_c1_escaped(std::string json) {
+  std::string result;
+  std::size_t copied = 0;
   for (std::size_t at = 0; (at = json.find('\xc2', at)) != std::string::npos; ++at) {
     const auto code = static_cast<unsigned char>(json[at + 1]);
-    if (code < 0xa0) json.replace(at, 2, fmt::format("\\u{:04x}", code));
+    if (code >= 0xa0) continue;
+    result.append(json, copied, at - copied).append(fmt::format("\\u{:04x}", code));
+    copied = at + 2;
   }
-  return json;
+  if (copied == 0) return json;
+  result.append(json, copied);
+  return result;
 }
 
 }  // namespace

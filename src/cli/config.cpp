@@ -22,6 +22,9 @@ using Kind = ConfigLine::Kind;
 
 constexpr std::string_view kSection = "call-graph";
 constexpr std::size_t kMostIncludeDepth = 10;
+// Ten files that each include the next ten times nest no deeper than ten.
+constexpr std::size_t kMostIncludedFiles = 100;
+constexpr off_t kLargestConfigFile = 1 << 20;
 constexpr std::size_t kMostQuoted = 60;
 
 const ConfigKey* key_named(std::string_view name) {
@@ -40,6 +43,21 @@ std::string refusal(const ConfigKey& key, const std::string& name, const std::st
                      value.substr(0, kMostQuoted));
 }
 
+// On failure, errno has the cause.
+std::optional<std::string> config_bytes(const std::string& path) {
+  const Fd file = open_regular_file(path);
+  struct stat status {};
+  if (!file || fstat(file.get(), &status) != 0) return std::nullopt;
+  if (status.st_size <= kLargestConfigFile) return read_all(file.get());
+  errno = EFBIG;
+  return std::nullopt;
+}
+
+std::string why_unreadable(int error) {
+  if (error == EFBIG) return fmt::format("it is larger than {} MiB", kLargestConfigFile >> 20);
+  return error == EINVAL ? "not a regular file" : errno_text(error);
+}
+
 class Loader {
  public:
   Loader() {
@@ -51,8 +69,7 @@ class Loader {
 
   // The file is perf's, so nothing in it is a mistake.
   void read_perfconfig(const std::string& path) {
-    const Fd file = open_regular_file(path);
-    const auto bytes = file ? read_all(file.get()) : std::nullopt;
+    const auto bytes = config_bytes(path);
     result_.files.push_back({path, bytes.has_value()});
     for (ConfigLine& line : parse_config(bytes.value_or(""))) {
       if (line.kind != Kind::assignment || line.section != kSection) continue;
@@ -76,8 +93,7 @@ class Loader {
 
   // `named_by` is the place that asks for the file. Without one, it need not exist.
   void read_config(const std::string& path, const std::string& named_by) {
-    const Fd file = open_regular_file(path);
-    const auto bytes = file ? read_all(file.get()) : std::nullopt;
+    const auto bytes = config_bytes(path);
     const int error = errno;
     struct stat status {};
     // A home folder that this user cannot enter, as after setpriv, holds no config of theirs.
@@ -86,8 +102,7 @@ class Loader {
     if (S_ISCHR(status.st_mode) || (!exists && named_by.empty())) return;  // Such as /dev/null.
     if (!bytes) {
       throw Error(fmt::format("{}cannot read the config file {}: {}",
-                              named_by.empty() ? "" : named_by + ": ", path,
-                              error == EINVAL ? "not a regular file" : errno_text(error)),
+                              named_by.empty() ? "" : named_by + ": ", path, why_unreadable(error)),
                   "correct the path or the file's permissions");
     }
     const std::pair identity{status.st_dev, status.st_ino};
@@ -160,6 +175,10 @@ class Loader {
                   meant ? "[" + *meant + "]" : "[call-graph] or [include]");
     }
     if (line.section == "include" && line.key == "path") {
+      if (++included_ > kMostIncludedFiles) {
+        throw Error(fmt::format("{}: more than {} files are included", place, kMostIncludedFiles),
+                    "include each file once");
+      }
       read_config(included_path(line.value, path), place);
       return;
     }
@@ -194,6 +213,7 @@ class Loader {
 
   Configuration result_;
   std::vector<std::pair<dev_t, ino_t>> open_files_;
+  std::size_t included_ = 0;
 };
 
 }  // namespace

@@ -17,6 +17,17 @@ std::string lower_case(std::string_view text) {
   return result;
 }
 
+// Text pasted from a web page has no-break spaces.
+std::string with_plain_spaces(std::string_view text) {
+  constexpr std::string_view kNoBreak = "\u00a0";
+  std::string result;
+  for (std::size_t at = 0; (at = text.find(kNoBreak)) != std::string_view::npos;) {
+    result.append(text.substr(0, at)).push_back(' ');
+    text.remove_prefix(at + kNoBreak.size());
+  }
+  return result.append(text);
+}
+
 // The text before a comment, less its quotes. Empty if a quote is left open.
 std::optional<std::string> unquoted(std::string_view text) {
   std::string result;
@@ -39,11 +50,7 @@ std::optional<std::string> unquoted(std::string_view text) {
 
 std::vector<ConfigLine> parse_config(std::string_view bytes) {
   using Kind = ConfigLine::Kind;
-  std::string text = plain_text(bytes);
-  // Text pasted from a web page has no-break spaces.
-  for (std::size_t at = 0; (at = text.find("\u00a0", at)) != std::string::npos;) {
-    text.replace(at, 2, " ");
-  }
+  const std::string text = with_plain_spaces(plain_text(bytes));
   std::vector<ConfigLine> lines;
   std::string section;
   unsigned number = 0;

@@ -1,6 +1,7 @@
 #include "read/input.h"
 
 #include <fcntl.h>
+#include <fmt/core.h>
 #include <poll.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
@@ -21,6 +22,10 @@ namespace {
 constexpr std::size_t kMostDecoders = 4;
 // What rest() holds in memory. More goes to a temporary file.
 constexpr std::size_t kMostHeld = std::size_t{64} << 20;
+// Traces shrink tens of times, and gzip never more than 1032. A few kilobytes of zstd, or of gzip
+// within gzip, can stand for more than a disk holds.
+constexpr std::uint64_t kMostExpansion = 2000;
+constexpr std::uint64_t kAlwaysUnpacked = std::uint64_t{128} << 20;
 
 Error unreadable(const std::string& name, int error) {
   return Error("cannot read " + name + ": " + errno_text(error),
@@ -51,6 +56,28 @@ class FileSource final : public ByteSource {
   std::uint64_t& count_;
 };
 
+class BoundedSource final : public ByteSource {
+ public:
+  BoundedSource(std::unique_ptr<ByteSource> decoder, const std::string& name,
+                const std::uint64_t& packed)
+      : decoder_(std::move(decoder)), name_(name), packed_(packed) {}
+
+  std::size_t read(char* out, std::size_t room) override {
+    const std::size_t size = decoder_->read(out, room);
+    unpacked_ += size;
+    if (unpacked_ <= kAlwaysUnpacked || unpacked_ / kMostExpansion <= packed_) return size;
+    throw Error(fmt::format("refusing to read {}: it unpacks to over {} times its size", name_,
+                            kMostExpansion),
+                "if you trust it, unpack it first");
+  }
+
+ private:
+  std::unique_ptr<ByteSource> decoder_;
+  const std::string& name_;
+  const std::uint64_t& packed_;
+  std::uint64_t unpacked_ = 0;
+};
+
 }  // namespace
 
 struct Input::Impl {
@@ -64,7 +91,8 @@ struct Input::Impl {
     while (streams.size() <= kMostDecoders) {
       std::unique_ptr<ByteSource> decoder = decoder_for(stream(), whole->damage);
       if (!decoder) break;
-      streams.emplace_back(std::move(decoder));
+      streams.emplace_back(
+          std::make_unique<BoundedSource>(std::move(decoder), name, whole->bytes_read));
     }
   }
 

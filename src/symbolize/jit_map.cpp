@@ -1,5 +1,6 @@
 #include <unistd.h>
 
+#include <cerrno>
 #include <map>
 #include <unordered_set>
 
@@ -54,6 +55,16 @@ struct JitMap::Impl {
     return bytes;
   }
 
+  // A hole costs its maker nothing, and may be terabytes long.
+  std::string read_on() {
+    std::string bytes = read(position, kBlock);
+    if (bytes.size() < kBlock || bytes.find_first_not_of('\0') != std::string::npos) return bytes;
+    const off_t data = lseek(file.get(), static_cast<off_t>(position), SEEK_DATA);
+    if (data < 0) return errno == ENXIO ? std::string() : bytes;
+    position = data;
+    return read(position, kBlock);
+  }
+
   std::optional<Code> parse_and_keep(std::string_view line) {
     std::optional<Code> parsed = parse_line(line);
     if (parsed) parsed->name = *names.insert(valid_utf8(parsed->name)).first;
@@ -101,7 +112,7 @@ bool JitMap::refresh() {
     map.open_line.clear();
   }
   const std::uint64_t start = map.position;
-  for (std::string bytes; !(bytes = map.read(map.position, kBlock)).empty();) {
+  for (std::string bytes; !(bytes = map.read_on()).empty();) {
     map.position += bytes.size();
     map.before_position = bytes.substr(bytes.size() - std::min(bytes.size(), kRemembered));
     map.add_bytes(bytes);

@@ -6,8 +6,6 @@
 
 #include <algorithm>
 #include <array>
-#include <cstdlib>
-#include <memory>
 
 namespace dwell {
 namespace {
@@ -29,15 +27,30 @@ std::string_view without_number(std::string_view name) {
   return numbered ? name.substr(0, dot) : name;
 }
 
+struct NameTooLong {};
+
+// A name can refer to its own earlier parts, and so double in length with every few bytes. Nothing
+// but an exception stops the demangler.
+void append_piece(const char* piece, std::size_t size, void* name) {
+  constexpr std::size_t kLongestName = 256 << 10;
+  if (static_cast<std::string*>(name)->append(piece, size).size() > kLongestName)
+    throw NameTooLong{};
+}
+
 std::string demangle(const std::string& symbol) {
   // By default libiberty refuses names over 1 KB, for the sake of small stacks.
   constexpr std::size_t kLongestSafeName = 4096;
-  using Text = std::unique_ptr<char, decltype(&std::free)>;
-  // Rust first: its legacy names are also valid C++ names.
-  Text text(rust_demangle(symbol.c_str(), DMGL_NO_OPTS), std::free);
   const int options = symbol.size() <= kLongestSafeName ? DMGL_NO_RECURSE_LIMIT : DMGL_NO_OPTS;
-  if (!text) text.reset(cplus_demangle_v3(symbol.c_str(), options));
-  return text ? text.get() : symbol;
+  try {
+    std::string name;
+    // Rust first: its legacy names are also valid C++ names.
+    if (rust_demangle_callback(symbol.c_str(), DMGL_NO_OPTS, append_piece, &name) != 0) return name;
+    name.clear();
+    if (cplus_demangle_v3_callback(symbol.c_str(), options, append_piece, &name) != 0) return name;
+  } catch (const NameTooLong&) {
+    // It stays mangled.
+  }
+  return symbol;
 }
 
 void erase_abi_tags(std::string& name) {

@@ -1,8 +1,15 @@
 #include "read/totals/totals.h"
 
+#include <algorithm>
+
 #include "model/frame_names.h"
 
 namespace dwell {
+namespace {
+
+constexpr std::size_t kDeepestTotalledStack = 65'536;
+
+}  // namespace
 
 StackTotals::StackTotals(Import& import) : import_(import) { import.sink().begin(0); }
 
@@ -31,12 +38,14 @@ void StackTotals::add(const StackTotal& total) {
     thread_ = total.thread;
     sink.on(ThreadStart{.pid = Pid{raw(tid_)}, .tid = tid_, .name = thread_});
   }
-  sink.on(Sample{.weight = total.weight,
-                 .tid = tid_,
-                 .state = total.state,
-                 .stack = {.named = total.frames},
-                 .event = total.event,
-                 .labels = total.labels});
+  const std::size_t depth = std::min(total.frames.size(), kDeepestTotalledStack);
+  sink.on(Sample{
+      .weight = total.weight,
+      .tid = tid_,
+      .state = total.state,
+      .stack = {.named = total.frames.first(depth), .truncated = depth < total.frames.size()},
+      .event = total.event,
+      .labels = total.labels});
 }
 
 }  // namespace dwell

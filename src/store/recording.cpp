@@ -12,6 +12,7 @@
 #include "base/text.h"
 #include "store/database.h"
 #include "store/file_checks.h"
+#include "store/flaws.h"
 #include "store/on_demand.h"
 #include "store/parquet.h"
 #include "store/schema.h"
@@ -170,6 +171,7 @@ struct Recording::Impl {
       return work();
     } catch (const DatabaseError& error) {
       if (error.about_storage()) throw damaged(error.what());
+      if (const auto flaw = flaw_behind(error, database)) throw damaged(*flaw);
       throw;
     }
   }

@@ -8,7 +8,8 @@ include(cmake/Dependencies.cmake)
 include(cmake/Targets.cmake)
 
 if(CMAKE_BUILD_TYPE STREQUAL "Fuzz")
-  foreach(folder src/base src/model src/perf_abi src/read tests/fuzz)
+  foreach(folder src/base src/model src/perf_abi src/read src/os src/binary src/unwind src/symbolize
+                 tests/fuzz)
     add_subdirectory(${folder})
   endforeach()
   return()

@@ -1,5 +1,8 @@
+add_subdirectory(parsers)
+
 # Every build compiles this, and read_test replays the fixtures through it.
-dwell_library(test_fuzz USES read PkgConfig::RapidJSON)
+file(GLOB others CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} parsers/*.cpp)
+dwell_library(test_fuzz EXCEPT ${others} USES read PkgConfig::RapidJSON)
 target_include_directories(test_fuzz PUBLIC ${PROJECT_SOURCE_DIR}/tests)
 if(NOT CMAKE_BUILD_TYPE STREQUAL "Fuzz")
   return()

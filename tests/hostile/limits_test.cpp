@@ -3,6 +3,8 @@
 #include <fmt/core.h>
 #include <unistd.h>
 
+#include <protozero/pbf_writer.hpp>
+
 #include "reading/reading_fixture.h"
 #include "symbolize/names.h"
 #include "symbolize/symbolizer.h"
@@ -84,6 +86,33 @@ TEST_F(Limits, AStackIsCutAtItsRootAndMarked) {
               "SELECT len(frames) AS n, frames[1] AS r, frames[-1] AS l FROM stacks ORDER BY n"})
           .out,
       "n,r,l\n10000,root,leaf\n65537,[truncated],leaf\n");
+}
+
+TEST_F(Limits, ANameThatAStackRepeatsToGigabytesCutsIt) {
+  std::string file;
+  protozero::pbf_writer profile(file);
+  profile.add_string(1, "\x08\x01\x10\x01");          // The type of its values.
+  profile.add_string(4, "\x08\x01\x22\x02\x08\x01");  // Location 1, in function 1,
+  profile.add_string(5, "\x08\x01\x10\x02");          // whose name is string 2.
+  for (const std::string& text : Words{"", "count", std::string(100'000, 'f')}) {
+    profile.add_string(6, text);
+  }
+  std::string sample = "\x10\x01";
+  protozero::pbf_writer(sample).add_bytes(1, std::string(60'000, '\x01'));
+  profile.add_message(2, sample);
+  dir_.write("profile", file);
+  EXPECT_EQ(capped({"sql", "profile", "--format=csv",
+                    "SELECT len(frames) AS n, frames[1] AS root FROM stacks"})
+                .out,
+            "n,root\n168,[truncated]\n");
+}
+
+TEST_F(Limits, FourLayersOfCompressionAreTakenOffAndNoMore) {
+  const std::string four = zstd(zstd(zstd(zstd("main;f 7\n"))));
+  dir_.write("four", four);
+  dir_.write("five", zstd(four));
+  EXPECT_THAT(capped({"export", "four"}).out, HasSubstr("main;f 7"));
+  expect_refusal(capped({"export", "five"}), "format");
 }
 
 // f<P<int, int>, P<P<int, int>, P<int, int>>, ...>, where each argument is twice the one before.

@@ -8,6 +8,8 @@ namespace dwell::pprof {
 namespace {
 
 constexpr std::size_t kDeepestStack = 65'536;
+// One byte of the file repeats a name of any length, and a recording spells each stack out.
+constexpr std::size_t kMostNameBytes = std::size_t{16} << 20;
 // A profile that was merged from several processes has mappings that overlap. So each gets a place
 // of its own, of this many bits, in an address space that is made up.
 constexpr int kPlaceBits = 32;
@@ -31,12 +33,18 @@ void StackMaker::begin_thread(Pid pid) {
 
 RawStack StackMaker::make(std::span<const std::uint64_t> locations) {
   dangling_ = false;
-  if (find_addresses(locations)) return {.user_addresses = addresses_};
+  if (locations.size() <= kDeepestStack && find_addresses(locations)) {
+    return {.user_addresses = addresses_};
+  }
   named_.clear();
+  std::size_t name_bytes = 0;
   for (const std::uint64_t id : locations) {
     dangling_ |= !contents_.locations.contains(id);
     const std::vector<const NamedFrame*>& frames = frames_at(id);
-    if (named_.size() + frames.size() > kDeepestStack) return {.named = named_, .truncated = true};
+    for (const NamedFrame* frame : frames) name_bytes += frame->name.size();
+    if (named_.size() + frames.size() > kDeepestStack || name_bytes > kMostNameBytes) {
+      return {.named = named_, .truncated = true};
+    }
     named_.insert(named_.end(), frames.begin(), frames.end());
   }
   return {.named = named_};

@@ -64,7 +64,7 @@ INSTANTIATE_TEST_SUITE_P(
 
 TEST_P(Bombs, AreRefusedLongBeforeTheirEnd) {
   // 160 GB, in a few kilobytes.
-  const std::string filling = repeated(zstd(std::string(16'000'000, '\0')), 10'000);
+  const std::string filling = repeated(zstd(std::string(8'000'000, '\0')), 20'000);
   dir_.write("bomb", zstd(zstd(GetParam().second) + filling));
   expect_refusal(capped({"report", "bomb"}), "unpacks to over 2000 times its size");
 }

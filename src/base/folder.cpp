@@ -7,11 +7,13 @@
 #include <filesystem>
 
 #include "base/error.h"
+#include "base/links.h"
 
 namespace dwell {
 
 std::string make_private_folder(const std::string& path, std::string_view option) {
   namespace fs = std::filesystem;
+  resolve_trusted(path);  // For its refusal of a planted link.
   std::error_code error;
   if (fs::create_directories(path, error)) fs::permissions(path, fs::perms::owner_all, error);
   if (!error && access(path.c_str(), W_OK | X_OK) != 0)

@@ -114,14 +114,14 @@ std::vector<Hash> stacks_of(const std::vector<Total>& totals) {
 std::vector<Watched> watched_in(Cluster& store, const Scope& scope, const std::string& label) {
   const auto statement = [&](const Shard& shard, const ShardState& state) {
     const std::string part = label.empty() ? "" : ", part";
-    const std::string rows =
-        rows_in(scope, "watches", "start, series, host, stack, weight, longest", shard, state);
+    const std::string rows = rows_in(
+        scope, "watches", "start, series, host, stack, weight, waits, longest", shard, state);
     return fmt::format(R"(
         SELECT host{0}, sum(CAST(most AS DOUBLE)), min(start), max(start + span)
         FROM (SELECT host{0}, start, max(seen) AS most, max(length) AS span
-              FROM (SELECT host{0}, start, series, sum(weight) AS seen, max(longest) AS length
-                    FROM {1} WHERE stack = 0 GROUP BY host{0}, start, series) AS each_series
-              GROUP BY host{0}, start) AS each_interval
+              FROM (SELECT host{0}, start, waits, series, sum(weight) AS seen, max(longest) AS length
+                    FROM {1} WHERE stack = 0 GROUP BY host{0}, start, waits, series) AS each_series
+              GROUP BY host{0}, start, waits) AS each_interval
         GROUP BY host{0})",
                        part, with_label(rows, label, shard));
   };
@@ -164,8 +164,12 @@ Inventory inventory_of(Cluster& store, Scope scope) {
   }
   std::ranges::sort(inventory.events, {}, [&](const FleetEvent& event) {
     return std::tuple(event.name != "wall", -hosts[event.hash], event.unit != "nanoseconds",
-                      event.name);
+                      event.name, event.unit);
   });
+  std::set<std::string> names;
+  for (FleetEvent& event : inventory.events) {
+    if (!names.insert(event.name).second) event.name += "/" + event.unit;
+  }
   return inventory;
 }
 

@@ -20,6 +20,8 @@ struct UploadLimits {
   std::size_t stack_depth = 16'384;
   std::size_t labels = 64;  // Of a series and its upload together.
   std::size_t label_bytes = 1024;
+  std::size_t series = 50'000;
+  std::size_t losses = 1000;  // Causes, not their counts.
 };
 
 // Why a body is not taken.

@@ -100,6 +100,8 @@ class MessageReader {
         default: in.skip();
       }
     }
+    limit(upload_.series.size(), limits_.series, "series", kSendLess);
+    limit(upload_.losses.size(), limits_.losses, "kinds of loss", kSendLess);
     for (const Series& series : upload_.series) check(series);
     return std::move(upload_);
   }

@@ -1,8 +1,10 @@
 // Nothing that was acknowledged is lost, and nothing counts twice.
 #include <atomic>
+#include <csignal>
 #include <filesystem>
 #include <thread>
 
+#include "base/ids.h"
 #include "base/text.h"
 #include "fleet/fixture.h"
 #include "http/server.h"
@@ -96,7 +98,9 @@ TEST(KilledShard, FailsQuestionsAndOnlyItsOwnHostsUploadsUntilItIsBack) {
     const Outcome partial = server.dwell({"fleet", "top"});
     EXPECT_EQ(std::pair(partial.status, partial.out), std::pair(1, std::string()));
     EXPECT_THAT(partial.err, HasSubstr("a shard is down"));
-    EXPECT_THAT(server.page("/healthz"), HasSubstr("503"));
+    EXPECT_THAT(server.page("/healthz"),
+                testing::AllOf(HasSubstr("200 OK"), HasSubstr("degraded")));
+    EXPECT_THAT(server.page("/metrics"), HasSubstr("\ndwell_server_shards_down 1\n"));
     ASSERT_TRUE(crowd.gets_further());
     place.start_shards();
   }
@@ -104,6 +108,24 @@ TEST(KilledShard, FailsQuestionsAndOnlyItsOwnHostsUploadsUntilItIsBack) {
   EXPECT_GT(crowd.failures, 0);
   expect_exactly(server, crowd.acknowledged);
   expect_exactly(RunningServer(place), crowd.acknowledged);
+}
+
+TEST(HungShard, DoesNotKeepTheServersThreads) {
+  const StorePlace place("clickhouse");
+  const RunningServer server(place, kNoLimit);
+  Crowd crowd(server);
+  ASSERT_TRUE(crowd.gets_further());
+  ASSERT_EQ(kill(place.shard_pid(2), SIGSTOP), 0);
+  EXPECT_THAT(server.page("/healthz"), HasSubstr("degraded"));
+  // A host of that shard, whose upload comes after the commit that hangs.
+  std::string host = "late";
+  while (raw(upload::hash_of(host)) % 2 == 0) host += "r";
+  EXPECT_THAT([&] { server.send(UploadBuilder(host, realtime_now()).running("f", 1).build()); },
+              testing::ThrowsMessage<upload::Declined>(HasSubstr("is not keeping up")));
+  EXPECT_TRUE(crowd.gets_further());
+  ASSERT_EQ(kill(place.shard_pid(2), SIGCONT), 0);
+  crowd.stop();
+  expect_exactly(server, crowd.acknowledged);
 }
 
 TEST(KilledShard, OneThatIsLeftOutOrHasLostItsDataIsNotTakenForEmpty) {
@@ -193,6 +215,23 @@ TEST_P(Delivery, AWrongClockIsCorrected) {
     EXPECT_LT(std::abs(wait["ts"].integer() - expected), 20 * kSecond);
   }
   EXPECT_EQ(server.json({"top", "--since", "2h"})["total"].integer(), 2 * kSecond);
+}
+
+TEST(Delay, IsNotTakenForAWrongClockUnlessItIsTheSameAgain) {
+  const StorePlace place("duckdb");
+  const RunningServer server(place);
+  const Nanos start = realtime_now() - kHour;
+  int number = 0;
+  const auto shift_after = [&](Nanos lag) {
+    const upload::LongWait wait{.id = static_cast<std::uint64_t>(++number),
+                                .dur = number * kSecond};
+    server.client().send(upload::encode(UploadBuilder("a", start).stall("f", wait).build()),
+                         realtime_now() - lag);
+    return server.json({"waits"})["waits"].items().at(0)["ts"].integer() - start;
+  };
+  EXPECT_EQ(shift_after(10 * kSecond), 0);
+  EXPECT_EQ(shift_after(40 * kSecond), 0);
+  EXPECT_TRUE(eventually([&] { return shift_after(40 * kSecond) >= 40 * kSecond; }));
 }
 
 }  // namespace

@@ -27,10 +27,13 @@ void StorePlace::start_shards() {
   urls_ = trim(started.out);
 }
 
+int StorePlace::shard_pid(int number) const {
+  return std::stoi(read_file(folder / ("shards/" + std::to_string(number) + "/pid")).value_or(""));
+}
+
 void StorePlace::kill_shard(int number) const {
-  const std::string pid(
-      trim(read_file(folder / ("shards/" + std::to_string(number) + "/pid")).value_or("")));
-  ASSERT_EQ(::kill(std::stoi(pid), SIGKILL), 0);
+  const std::string pid = std::to_string(shard_pid(number));
+  ASSERT_EQ(::kill(shard_pid(number), SIGKILL), 0);
   // Its files are free once its last thread has gone.
   ASSERT_TRUE(eventually([&] {
     std::error_code error;

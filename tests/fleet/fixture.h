@@ -34,6 +34,7 @@ class StorePlace {
 
   // For ClickHouse. Shards count from 1.
   const std::string& urls() const { return urls_; }
+  int shard_pid(int number) const;
   void kill_shard(int number) const;
   void start_shards();
 

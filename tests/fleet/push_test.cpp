@@ -60,7 +60,7 @@ TEST_F(FleetPush, OtherToolsProfilesKeepTheirEventsThroughPprofAndBack) {
   ASSERT_EQ(server.dwell({"push", place.folder.write("a.folded", folded)}).status, 0);
   EXPECT_EQ(server.text({"export", "--since", "1m"}), folded);
   EXPECT_EQ(server.text({"export", "--no-kernel", "--by", "host"}),
-            "unknown;main;parse 30\nunknown;main;read 12\n");
+            "unknown;app;main;parse 30\nunknown;app;main;read 12\n");
   server.text({"export", "-o", place.folder / "all.pb.gz"});
   EXPECT_EQ(run_dwell({"export", place.folder / "all.pb.gz"}).out, folded);
 

@@ -122,6 +122,12 @@ TEST_F(FleetServer, RefusesWhatIsBeyondItsLimitsAndStoresNoneOfIt) {
               for (int i = 0; i < 64; ++i) upload.labels[std::to_string(i)] = "x";
             }),
             "413 the upload has more than 64 labels");
+  EXPECT_EQ(refusal_after([](auto& upload) {
+              upload.losses.resize(1001, {"lost", 1});
+            }),
+            "413 the upload has more than 1000 kinds of loss");
+  EXPECT_EQ(refusal_after([](auto& upload) { upload.series.resize(50'001); }),
+            "413 the upload has more than 50000 series");
   EXPECT_EQ(refusal_after([](auto& upload) { upload.labels.clear(); }),
             "422 the upload has no host label");
   EXPECT_THAT(refusal_of_body("DUCK"), HasSubstr("422 the upload is malformed"));
@@ -142,6 +148,9 @@ TEST_F(FleetServer, AnEmptyAnswerOrAMistakeIsExplained) {
   EXPECT_THAT(server.dwell({"fleet", "outliers", "--match", "a=b,c"}).err,
               HasSubstr("no upload matches --match a=b,c"));
   EXPECT_EQ(server.dwell({"fleet", "top", "--state", "asleep"}).status, 2);
+  // At any time of day, one of these has begun and not ended.
+  for (const auto& [from, to] : {std::pair("06:00", "18:00"), {"18:00", "06:00"}})
+    EXPECT_EQ(server.dwell({"fleet", "top", "--from", from, "--to", to}).status, 0);
   EXPECT_THAT(server.dwell({"fleet", "top", "--event", "cycles"}).err, HasSubstr("try: wall"));
   EXPECT_THAT(server.dwell({"fleet", "tpo"}).err, HasSubstr("dwell fleet top"));
   EXPECT_THAT(run_dwell({"fleet", "--help"}).out, HasSubstr("outliers"));

@@ -3,6 +3,7 @@
 
 #include <future>
 
+#include "base/ids.h"
 #include "fleet/fixture.h"
 #include "fleet/long_waits.h"
 #include "fleet/top.h"
@@ -55,7 +56,9 @@ class FleetStore : public OnBothStores {
     std::vector<std::unique_ptr<Shard>> shards;
     for (auto& shard : place.shards())
       shards.push_back(std::make_unique<FlakyShard>(std::move(shard), failing));
-    return std::make_unique<Cluster>(std::move(shards), [this] { return age; });
+    auto cluster = std::make_unique<Cluster>(std::move(shards), [this] { return age; });
+    cluster->check();
+    return cluster;
   }
 
   bool add(const UploadBuilder& upload) { return store->add(accepted(upload.build())); }
@@ -141,7 +144,6 @@ TEST_P(FleetStore, SumsBeyond63BitsAreExact) {
 
 TEST_P(FleetStore, AnUploadCountsOnceHoweverItIsRepeated) {
   Accepted upload = accepted(UploadBuilder("a", noon).running("f", 7).build());
-  store->check();
   failing = true;
   EXPECT_THROW(store->add(upload), Error);
   failing = false;
@@ -221,6 +223,55 @@ TEST_P(FleetStore, RollsUpExactlyAndThenForgetsByAge) {
   EXPECT_EQ(labels_in(*store, {}, 10).at(0).values, Words{"a"});
 }
 
+TEST_P(FleetStore, AnHourIsWatchedForAsLongAsItsIntervalsWere) {
+  for (int minute = 0; minute < 6; ++minute) {
+    upload::Upload upload = UploadBuilder("a", noon + minute * kMinute)
+                                .label("release", minute < 2 ? "1" : "2")
+                                .running("f", 1)
+                                .build();
+    upload.series.push_back(upload.series[0]);
+    upload.series[1].labels["executable"] = "other";
+    store->add(accepted(upload));
+  }
+  for (const Nanos time : {Nanos{0}, 2 * kHour}) {
+    let_pass(time);
+    EXPECT_EQ(watched_in(*store, {}).at(0).observed, 6 * kMinute);
+    EXPECT_EQ(watched_in(*store, {.matches = {{"release", "2"}}}).at(0).observed, 4 * kMinute);
+  }
+}
+
+TEST_P(FleetStore, EveryHourlyTableGivesWhatTheIntervalsGave) {
+  for (int i = 0; i < 12; ++i) {
+    add(UploadBuilder("h" + std::to_string(i % 3), noon + i * kMinute)
+            .label("release", std::to_string(i % 2))
+            .running("f", 1 << i)
+            .running("huge", (i + 1) * kDay)
+            .waits("lock", kMillisecond << i, 3));
+  }
+  const auto answers = [&] {
+    Words all;
+    for (const Scope& scope : {Scope{}, Scope{.matches = {{"host", "h1", true}}},
+                               Scope{.matches = {{"release", "1"}}, .min_wait = kSecond}}) {
+      for (const Breakdown& breakdown :
+           {Breakdown{}, Breakdown{.label = "release", .by_bucket = true},
+            Breakdown{.label = "host"}, Breakdown{.hosts = true},
+            Breakdown{.by_host = true, .one_stack = true}}) {
+        for (const Total& one : totals_of(*store, scope, breakdown)) {
+          all.push_back(fmt::format("{} {} {} {} {} {} {} {}", raw(one.key.stack), raw(one.group),
+                                    raw(one.host), one.bucket, one.weight, one.waits, one.longest,
+                                    one.hosts));
+        }
+      }
+    }
+    return all;
+  };
+  const Words before = answers();
+  EXPECT_GT(before.size(), 60U);
+  let_pass(2 * kHour);
+  EXPECT_LT(rows_in_table("hourly_stacks"), rows_in_table("hourly_sums"));
+  EXPECT_EQ(answers(), before);
+}
+
 TEST_P(FleetStore, AWaitThatIsReportedAgainIsThereOnceWithItsFlight) {
   add(UploadBuilder("a", noon + kMinute)
           .stall("main;lock", {.id = 9,
@@ -245,7 +296,6 @@ TEST_P(FleetStore, AWaitThatIsReportedAgainIsThereOnceWithItsFlight) {
 }
 
 TEST_P(FleetStore, RefusesANewerSchema) {
-  store->check();
   store.reset();
   add_mark(*place.shards()[0], Mark::version, kSchemaVersion + 1, 0, 0);
   const Outcome outcome = run_dwell(Words{"server", "--listen", "0"} + place.server_options());

@@ -127,7 +127,7 @@ TEST(UploadCodec, HoldsToItsLimits) {
 TEST(UploadCodec, AStackHasOneIdentity) {
   // Stores hold these, so the function may never change.
   const Hash main = hash_of(StackFrame{"main"});
-  EXPECT_EQ(hash_of(std::array{main, hash_of(StackFrame{"work"})}), Hash{0});
+  EXPECT_EQ(hash_of(std::array{main, hash_of(StackFrame{"work"})}), Hash{0x7f4f44bfeb3c66a2});
   EXPECT_EQ(hash_of(StackFrame{"app+0x10", "ab", 16}), hash_of(StackFrame{"copy+0x10", "ab", 16}));
   EXPECT_NE(hash_of(StackFrame{"app+0x10", "ab", 16}), hash_of(StackFrame{"app+0x10", "cd", 16}));
 }

@@ -37,15 +37,15 @@ std::string as_typed(const Arguments& arguments, const std::vector<Option>& opti
   return text;
 }
 
-// A time of day is the latest such.
-Nanos moment_of(const std::string& text, const std::string& option) {
-  constexpr Nanos kDay = 86400 * kSecond;
+constexpr Nanos kDay = 86400 * kSecond;
+
+// A time of day is the first such after `earliest`.
+Nanos moment_of(const std::string& text, const std::string& option, Nanos earliest) {
   if (text.find(':') == std::string::npos) {
     throw UsageError(option + ": '" + text + "' is not a time",
                      "14:05, or '2025-03-01 14:05'; for the latest hour, --since 1h");
   }
-  const Nanos yesterday = realtime_now() - kDay;
-  return yesterday + parse_moment(text, option, {yesterday, kDay});
+  return earliest + parse_moment(text, option, {earliest, kDay});
 }
 
 }  // namespace
@@ -76,9 +76,12 @@ Inquiry::Inquiry(const Arguments& arguments)
     parameters["since"] = std::to_string(*since);
   if (const auto least = arguments.duration("--min-wait"))
     parameters["min_wait"] = std::to_string(*least);
+  Nanos moment = realtime_now() - kDay;
   for (const std::string name : {"from", "to"}) {
-    if (const auto text = arguments.text("--" + name))
-      parameters[name] = std::to_string(moment_of(*text, "--" + name));
+    const auto text = arguments.text("--" + name);
+    if (!text) continue;
+    moment = moment_of(*text, "--" + name, moment);
+    parameters[name] = std::to_string(moment);
   }
   if (arguments.has("--idle")) parameters["idle"] = "1";
 }
@@ -113,6 +116,9 @@ Json Inquiry::ask(const std::string& route) {
                                    : "no upload matches" + captions_.filters,
          captions_.filters.empty()
              ? "dwell agent, or dwell push; an agent's first comes after its --interval"
+         : parameters.contains("since") || parameters.contains("from")
+             ? "a longer period, which must hold an upload's start; or dwell fleet labels" +
+                   captions_.server
              : "dwell fleet labels" + captions_.server);
   }
   return *answer;

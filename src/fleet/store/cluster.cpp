@@ -1,6 +1,6 @@
 #include "fleet/store/cluster.h"
 
-#include <future>
+#include <algorithm>
 
 #include "base/ids.h"
 
@@ -18,7 +18,7 @@ bool has_uploads(Shard& shard) {
 }  // namespace
 
 Cluster::Cluster(std::vector<std::unique_ptr<Shard>> shards, std::function<Nanos()> clock_shift)
-    : clock_shift_(std::move(clock_shift)), members_(shards.size()) {
+    : clock_shift_(std::move(clock_shift)), members_(shards.size()), probes_(shards.size()) {
   for (std::size_t i = 0; i < shards.size(); ++i) {
     members_[i].shard = std::move(shards[i]);
     members_[i].intake.emplace(
@@ -81,6 +81,27 @@ void Cluster::keep_up(const Retention& retention) {
 
 void Cluster::check() {
   on_each([this](std::size_t index) { state_of(index); });
+}
+
+std::size_t Cluster::shards_down() {
+  const auto now = std::chrono::steady_clock::now();
+  std::unique_lock lock(probing_);
+  for (std::size_t i = 0; i < probes_.size(); ++i) {
+    // One that hangs is not asked again.
+    if (probes_[i].valid() && probes_[i].wait_until(now) != std::future_status::ready) continue;
+    probes_[i] = std::async(std::launch::async, [this, i] { state_of(i); });
+  }
+  const std::vector<std::shared_future<void>> probes = probes_;
+  lock.unlock();
+  return std::ranges::count_if(probes, [&](const std::shared_future<void>& probe) {
+    if (probe.wait_until(now + std::chrono::seconds(4)) != std::future_status::ready) return true;
+    try {
+      probe.get();
+      return false;
+    } catch (const Error&) {
+      return true;
+    }
+  });
 }
 
 void Cluster::query(const Statement& statement, const std::function<void(AnswerRow&)>& visit) {

@@ -3,6 +3,7 @@
 
 #include <atomic>
 #include <functional>
+#include <future>
 #include <memory>
 #include <mutex>
 #include <vector>
@@ -27,6 +28,9 @@ class Cluster {
   void keep_up(const Retention& retention);
   // Makes the tables that are missing. Throws NoAnswer if a shard is down and no other is at fault.
   void check();
+  // Those that fail, or do not answer within a few seconds.
+  std::size_t shards_down();
+  std::size_t shards() const { return members_.size(); }
 
   // Asks all shards at once. `visit` gets the rows one at a time, in no order.
   using Statement = std::function<std::string(const Shard&, const ShardState&)>;
@@ -46,6 +50,8 @@ class Cluster {
 
   std::function<Nanos()> clock_shift_;
   std::vector<Member> members_;
+  std::mutex probing_;
+  std::vector<std::shared_future<void>> probes_;  // Last, since their threads use the others.
 };
 
 }  // namespace dwell::fleet

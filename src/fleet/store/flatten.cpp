@@ -47,10 +47,11 @@ class Flattener {
 
   UploadRows flatten(Written& written, Nanos now) {
     for (const upload::Series& series : upload_.series) add(series);
+    const Hash whole = upload_.losses.empty() ? Hash{} : series_of({});
     for (const upload::LossCount& loss : upload_.losses) {
       if (loss.cause.empty()) continue;
       rows_.watches.push_back({.start = upload_.start,
-                               .series = series_of({}),
+                               .series = whole,
                                .host = host_,
                                .stack = text(loss.cause),
                                .weight = static_cast<std::int64_t>(loss.count)});
@@ -59,9 +60,8 @@ class Flattener {
       rows_.flights.push_back({wait_id(flight.wait_id), flight_text(flight.bytes)});
     }
     const std::vector<bool> known = written.has(defined_, now);
-    std::unordered_set<Hash> done;
     for (std::size_t i = 0; i < defined_.size(); ++i) {
-      if (!known[i] && done.insert(defined_[i]).second) definitions_[i]();
+      if (!known[i]) definitions_[i]();
     }
     return std::move(rows_);
   }
@@ -69,6 +69,7 @@ class Flattener {
  private:
   template <class Spell>
   void define(Hash hash, Spell spell) {
+    if (!seen_.insert(hash).second) return;
     defined_.push_back(hash);
     definitions_.emplace_back([this, hash, spell] { rows_.texts.push_back({hash, spell()}); });
   }
@@ -110,6 +111,7 @@ class Flattener {
     }
     for (const auto& [key, value] : own) add_label(key, value);
     const Hash series = hash_of(parts);
+    if (!seen_.insert(series).second) return series;
     defined_.push_back(series);
     definitions_.emplace_back([this, series, parts] {
       for (std::size_t i = 0; i < parts.size(); i += 2) {
@@ -159,6 +161,7 @@ class Flattener {
   const upload::Upload& upload_;
   UploadRows rows_;
   // Hashes that the rows use, and for each what adds the rows that say what it stands for.
+  std::unordered_set<Hash> seen_;
   std::vector<Hash> defined_;
   std::vector<std::function<void()>> definitions_;
   Hash salt_;

@@ -9,13 +9,30 @@
 
 namespace dwell::fleet {
 
+// Each waiting upload holds one of the server's threads. So that a shard which hangs does not get
+// them all, its uploads are turned away, and while it fails, only one at a time tries it.
+void Intake::wait_for_turn(Entry& own, std::unique_lock<std::mutex>& lock) {
+  waiting_.push_back(&own);
+  while (!own.done && has_leader_) {
+    const Nanos patience = failing_ ? 2 * shard_.dialect().between_inserts : 10 * kSecond;
+    const Nanos left = led_since_ + patience - monotonic_now();
+    if (left > 0) {
+      changed_.wait_for(lock, std::chrono::nanoseconds(left));
+    } else if (std::erase(waiting_, &own) > 0) {
+      throw NoAnswer(shard_.name() + " is not keeping up", "the upload can be sent again");
+    } else {
+      changed_.wait(lock);
+    }
+  }
+}
+
 bool Intake::add(const Accepted& accepted) {
   Entry own{flatten(accepted, written_, realtime_now() + clock_shift_())};
   std::unique_lock lock(mutex_);
-  waiting_.push_back(&own);
-  changed_.wait(lock, [&] { return own.done || !has_leader_; });
+  wait_for_turn(own, lock);
   if (!own.done) {
     has_leader_ = true;
+    led_since_ = monotonic_now();
     lock.unlock();
     std::this_thread::sleep_for(std::chrono::nanoseconds(
         last_insert_ + shard_.dialect().between_inserts - monotonic_now()));
@@ -35,6 +52,7 @@ bool Intake::add(const Accepted& accepted) {
       entry->failure = failure;
     }
     has_leader_ = false;
+    failing_ = failure != nullptr;
     changed_.notify_all();
   }
   if (own.failure) std::rethrow_exception(own.failure);

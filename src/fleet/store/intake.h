@@ -36,6 +36,7 @@ class Intake {
     std::exception_ptr failure;
   };
 
+  void wait_for_turn(Entry& own, std::unique_lock<std::mutex>& lock);
   void commit(const std::vector<Entry*>& entries);
 
   Shard& shard_;
@@ -47,6 +48,8 @@ class Intake {
   std::condition_variable changed_;
   std::vector<Entry*> waiting_;
   bool has_leader_ = false;
+  Nanos led_since_ = 0;
+  bool failing_ = false;  // The last commit failed.
 
   std::mutex inserting_;
   Nanos last_insert_ = 0;  // Only the leader uses it.

@@ -20,7 +20,8 @@ inline constexpr std::int8_t kNoWait = -1;  // In place of a bucket.
 inline constexpr std::int8_t kNoWaker = -1;
 
 // In `watches`, `weight` is the time observed and `longest` the interval's length; or `stack` is
-// the cause of a loss, and `weight` its count.
+// the cause of a loss, and `weight` its count. Rows with the same `start` and `waits` were watched
+// side by side.
 struct SumRow {
   Nanos start = 0;
   Hash event{};

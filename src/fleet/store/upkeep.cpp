@@ -37,22 +37,34 @@ void roll_up(Shard& shard, std::int64_t batch, Nanos now) {
   const std::int64_t run = new_attempt();
   const std::string counted =
       is_counted(shard, fmt::format("batch BETWEEN {} AND {}", batch - 1, batch + 1));
-  // In `watches`, `longest` is the interval's length, which is now the hour.
-  for (const auto& [table, longest] :
-       {std::pair<const char*, std::string>("sums", "max(longest)"),
-        {"watches", fmt::format("greatest(max(longest), {})", kHour)}}) {
+  const std::string own = fmt::format("batch = {} AND {}", batch, counted);
+  const auto add_up = [&](const char* table, const std::string& rows, const char* key,
+                          const std::string& measures) {
     shard.query(fmt::format(R"(
         INSERT INTO hourly_{0}
         SELECT {1} AS b, {2} AS a, start - start % {3} AS hour_start, event, series, host, stack,
-               state, for_work, bucket, least(greatest(sum(weight), -{6}), {6}), sum(waits), {5}
-        FROM {0} WHERE batch = {1} AND {4}
-        GROUP BY hour_start, event, series, host, stack, state, for_work, bucket
+               state, for_work, bucket, least(greatest(sum(weight), -{4}), {4}), {5}
+        FROM {6}
+        GROUP BY hour_start, event, series, host, stack, state, for_work, bucket{7}
         ORDER BY hour_start, stack, series)",
-                            table, batch, run, kHour, counted, longest, kLargest),
+                            table, batch, run, kHour, kLargest, measures, rows, key),
                 {});
-  }
+  };
+  add_up("sums", "sums WHERE " + own, "", "sum(waits), max(longest)");
+  // A host's series were watched side by side within an interval, but not across a new release. So
+  // only intervals with the same series are merged, and `waits` tells those groups apart.
+  add_up("watches",
+         fmt::format("(SELECT * FROM watches WHERE {0}) AS own {1} (SELECT host, start, "
+                     "sum(series % 1000000007) AS company FROM watches WHERE {0} "
+                     "GROUP BY host, start) AS others USING (host, start)",
+                     own, shard.dialect().left_join),
+         ", company", fmt::format("CAST(company AS DOUBLE), greatest(max(longest), {})", kHour));
   for (const bool over_hosts : {true, false}) summarise(shard, batch, run, over_hosts);
   add_mark(shard, Mark::rolled_up, batch, run, now);
+}
+
+std::int64_t first_open_batch(const ShardState& state) {
+  return (state.now - 3 * kLongestInsert) / kHour;
 }
 
 // Returns the first batch that is not rolled up.
@@ -60,7 +72,7 @@ std::int64_t roll_up_closed(Shard& shard, const ShardState& state) {
   std::vector<std::int64_t> closed;
   shard.query(fmt::format("SELECT DISTINCT batch FROM receipts WHERE batch >= {} AND batch < {} "
                           "ORDER BY batch",
-                          state.first_unrolled, (state.now - 3 * kLongestInsert) / kHour),
+                          state.first_unrolled, first_open_batch(state)),
               [&](AnswerRow& row) { closed.push_back(row.integer()); });
   for (const std::int64_t batch : closed) roll_up(shard, batch, state.now);
   return closed.empty() ? state.first_unrolled : closed.back() + 1;
@@ -88,7 +100,8 @@ void keep_up(Shard& shard, ShardState state, const Retention& retention) {
   remove("sums", unread);
   remove("watches", unread);
 
-  const std::int64_t first_hourly = std::min(batch_of_age(retention.hours), first_whole);
+  const std::int64_t first_hourly =
+      std::min(batch_of_age(retention.hours), first_open_batch(state));
   const std::int64_t first_wait = batch_of_age(retention.long_waits);
   for (const char* table :
        {"hourly_sums", "hourly_stacks", "hourly_hosts", "hourly_watches", "receipts"}) {

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <thread>
+#include <utility>
 
 #include "base/json.h"
 #include "base/text.h"
@@ -17,10 +18,8 @@ constexpr Nanos kLatest = 4'000'000'000 * kSecond;
 constexpr Nanos kLeastSkew = 2 * kSecond;
 constexpr Nanos kBurst = 60 * kSecond;
 
-}  // namespace
-
-void correct_times(upload::Upload& upload, std::optional<Nanos> clock, Nanos received) {
-  Nanos shift = clock && std::abs(received - *clock) > kLeastSkew ? received - *clock : 0;
+// Moves an upload's times to the server's clock.
+void correct_times(upload::Upload& upload, Nanos shift, Nanos received) {
   // What has no time, or an impossible one, is taken to have ended just now.
   if (upload.start == 0 || upload.start + shift < 0 ||
       upload.start + shift > received + kLeastSkew) {
@@ -32,6 +31,8 @@ void correct_times(upload::Upload& upload, std::optional<Nanos> clock, Nanos rec
       wait.ts = std::clamp<Nanos>(wait.ts + shift, 0, kLatest);
   }
 }
+
+}  // namespace
 
 Receiver::Receiver(Cluster& store, FrameNamer& namer, std::int64_t uploads_a_minute)
     : store_(store),
@@ -57,6 +58,21 @@ bool Receiver::is_within_rate(const std::string& host) {
   if (until + pace_ > now + kBurst) return false;
   until = std::max(until, now) + pace_;
   return true;
+}
+
+// A request that was queued looks like one from a clock that is behind. But none waits for over a
+// minute and a half, and two seldom wait equally long.
+Nanos Receiver::clock_error(const std::string& host, Nanos lag) {
+  constexpr Nanos kLongestDelay = 90 * kSecond;
+  constexpr std::size_t kMostHosts = 200'000;
+  const std::lock_guard lock(mutex_);
+  if (lag <= kLeastSkew || lag > kLongestDelay) {
+    doubtful_lags_.erase(host);
+    return std::abs(lag) > kLeastSkew ? lag : 0;
+  }
+  if (doubtful_lags_.size() > kMostHosts) doubtful_lags_.clear();
+  const Nanos last = std::exchange(doubtful_lags_[host], lag);
+  return std::abs(lag - last) < kSecond / 4 ? lag : 0;
 }
 
 HttpResponse Receiver::receive(const HttpRequest& request) {
@@ -89,7 +105,8 @@ HttpResponse Receiver::receive(const HttpRequest& request) {
     response.headers.emplace_back("Retry-After", std::to_string(pace_ / kSecond + 1));
     return response;
   }
-  correct_times(accepted.upload, clock, request.received);
+  correct_times(accepted.upload, clock ? clock_error(host->second, request.received - *clock) : 0,
+                request.received);
   if (accepted.sent != 0 && accepted.upload.start != accepted.sent) ++corrected;
   namer_.name(accepted.upload.frames);
   const bool is_new = store_.add(accepted);

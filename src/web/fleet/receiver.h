@@ -11,10 +11,6 @@
 
 namespace dwell::fleet {
 
-// Moves an upload's times to the server's clock. `clock` is the sender's when it sent it, if it
-// said.
-void correct_times(upload::Upload& upload, std::optional<Nanos> clock, Nanos received);
-
 // Any thread may use it.
 class Receiver {
  public:
@@ -32,13 +28,15 @@ class Receiver {
  private:
   upload::Decoded decode(const std::string& body);
   bool is_within_rate(const std::string& host);
+  Nanos clock_error(const std::string& host, Nanos lag);
 
   Cluster& store_;
   FrameNamer& namer_;
   Nanos pace_;
   std::counting_semaphore<> decoders_;  // A small body can unpack to much.
   std::mutex mutex_;
-  std::unordered_map<std::string, Nanos> paid_until_;  // By host.
+  std::unordered_map<std::string, Nanos> paid_until_;     // By host.
+  std::unordered_map<std::string, Nanos> doubtful_lags_;  // Likewise, the latest.
   Nanos last_sweep_ = 0;
 };
 

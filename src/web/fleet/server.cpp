@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "base/json.h"
 #include "base/messages.h"
 #include "base/text.h"
 #include "http/metrics.h"
@@ -88,10 +89,7 @@ struct FleetServer::Impl {
       return answer_question(store, namer, path.substr(lead.size()), request);
     }
     if (path == "/metrics") return metrics();
-    if (path == "/healthz") {
-      store.check();
-      return {200, kJsonType, "{\"status\":\"ok\"}\n"};
-    }
+    if (path == "/healthz") return health();
     const auto asset =
         find_asset(Application::fleet, path.substr(std::min<std::size_t>(path.size(), 1)));
     if (!asset)
@@ -113,7 +111,17 @@ struct FleetServer::Impl {
     }
   }
 
+  // While any shard answers, a load balancer should go on sending its hosts' uploads here.
+  HttpResponse health() {
+    const std::size_t down = store.shards_down();
+    if (down == store.shards()) throw HttpError(503, "the store does not answer");
+    JsonWriter json;
+    json.begin_object().field("status", down == 0 ? "ok" : "degraded").field("shards_down", down);
+    return {200, kJsonType, json.end_object().take()};
+  }
+
   HttpResponse metrics() {
+    const std::size_t down = store.shards_down();
     const auto real = [](std::uint64_t number) { return static_cast<double>(number); };
     const std::lock_guard lock(mutex);
     return MetricsPage()
@@ -126,6 +134,7 @@ struct FleetServer::Impl {
         .counter("dwell_server_responses_total", "Responses to all requests.", "status", statuses)
         .counter("dwell_server_upkeep_failures_total", "Failures to roll up or to remove old data.",
                  real(upkeep_failures))
+        .gauge("dwell_server_shards_down", "Shards that do not answer.", real(down))
         .response();
   }
 

@@ -76,8 +76,9 @@ std::string waits(Question& question) {
 }
 
 std::string flight(Question& question) {
-  question.parameters.required("wait");
-  if (auto bytes = flight_of(question.store, question.ids("wait").at(0))) return *std::move(bytes);
+  const std::vector<Hash> ids = question.ids("wait");
+  if (ids.size() != 1) throw UsageError("one wait must be named", "an id from dwell fleet waits");
+  if (auto bytes = flight_of(question.store, ids[0])) return *std::move(bytes);
   throw HttpError(404, "that wait has no flight recording, or no longer",
                   "run the agent with --last and --trigger");
 }

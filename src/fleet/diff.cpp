@@ -12,7 +12,7 @@ namespace {
 // That of any finding at all between two groups that are alike.
 constexpr double kChance = 0.01;
 // Beyond those that are shown, since a finding may rank below larger differences that are noise.
-constexpr std::size_t kMoreTested = 100;
+constexpr std::size_t kMoreTested = 50;
 
 using BothSides = std::pair<std::vector<Total>, std::vector<Total>>;
 

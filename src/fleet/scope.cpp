@@ -95,22 +95,30 @@ std::string rows_in(const Scope& scope, std::string_view table, std::string_view
   // as it is kept, from its intervals.
   const Nanos first_hour = (scope.from + kHour - 1) / kHour * kHour;
   const Nanos end_of_hours = scope.to / kHour * kHour;
-  // A second attempt at an upload may be in the next batch, with slightly other times.
-  const auto needs_interval = [&](int batches, Nanos time) {
-    return fmt::format("batch >= {} AND start >= {} AND (batch >= {} OR start < {} OR start >= {})",
-                       state.first_whole - batches, scope.from - time,
-                       state.first_unrolled - batches, first_hour + time, end_of_hours - time);
+  // Each is a query of its own, since neither database skips rows by a condition with OR.
+  const auto intervals = [&](std::int64_t batch, std::int64_t end_batch, Nanos from, Nanos to) {
+    // A second attempt at an upload may be in the next batch, with slightly other times.
+    const auto within = [&](int batches, Nanos time) {
+      return fmt::format("batch >= {} AND batch < {} AND start >= {} AND start < {}",
+                         batch - batches, end_batch + batches, from - time, to + time);
+    };
+    return fmt::format("SELECT {} FROM {} WHERE {} AND {} AND {}", columns, table, common,
+                       within(0, 0), is_counted(shard, within(1, 2 * kLongestInsert)));
   };
-  const std::string intervals =
-      fmt::format("SELECT {} FROM {} WHERE {} AND {} AND {}", columns, table, common,
-                  needs_interval(0, 0), is_counted(shard, needs_interval(1, 2 * kLongestInsert)));
-  if (state.first_unrolled == 0) return "(" + intervals + ")";
+  std::string rows = intervals(state.first_unrolled, kEndOfTime / kHour, scope.from, scope.to);
+  if (state.first_unrolled == 0) return "(" + rows + ")";
+  const Nanos end_of_head = std::min(first_hour, scope.to);
+  for (const auto& [from, to] :
+       {std::pair(scope.from, end_of_head), {std::max(end_of_hours, end_of_head), scope.to}}) {
+    if (from < to && from < kEndOfTime - kHour)
+      rows += " UNION ALL " + intervals(state.first_whole, state.first_unrolled, from, to);
+  }
   return fmt::format(
       "({} UNION ALL SELECT {} FROM hourly_{} WHERE {} AND (batch < {} OR (start >= {} AND start < "
       "{})) "
       "AND attempt IN (SELECT min(attempt) FROM marks WHERE kind = {} AND batch < {} GROUP BY "
       "batch))",
-      intervals, columns, table == "sums" ? smallest_table(scope, grain) : table, common,
+      rows, columns, table == "sums" ? smallest_table(scope, grain) : table, common,
       state.first_whole, first_hour, end_of_hours, raw(Mark::rolled_up), state.first_unrolled);
 }
 

@@ -57,7 +57,19 @@ void PollTimeline::saw_running(SnapshotPtr snapshot) {
   }
 }
 
+void PollTimeline::blind(Nanos ts) {
+  write_until(latest_, true);
+  ledger_->lost(latest_, ts - latest_);
+  settled_ = latest_ = ts;
+  run_ = delay_ = 0;
+}
+
 void PollTimeline::finish(Nanos ts, bool exited) {
+  write_until(ts, exited);
+  ledger_->close(ts);
+}
+
+void PollTimeline::write_until(Nanos ts, bool wait_ended) {
   if (!steps_.empty() || !open_wait_) {
     steps_.push_back({.ts = latest_, .dur = ts - latest_});
     // Time in a run queue is not counted until it ends, while a running thread's is at each tick.
@@ -71,9 +83,9 @@ void PollTimeline::finish(Nanos ts, bool exited) {
   }
   if (open_wait_) {
     open_wait_->dur = ts - open_wait_->ts;
-    ledger_->waited(*open_wait_, exited);
+    ledger_->waited(*open_wait_, wait_ended);
+    open_wait_.reset();
   }
-  ledger_->close(ts);
 }
 
 void PollTimeline::preview(Nanos ts) const {

@@ -31,6 +31,8 @@ class PollTimeline {
   void add(const Reading& reading);
   // A stack that belongs to the time of the latest reading.
   void saw_running(SnapshotPtr snapshot);
+  // Nothing is known of the time from the latest reading to `ts`.
+  void blind(Nanos ts);
   // Extends what the thread was last seen doing up to `ts`.
   void finish(Nanos ts, bool exited);
   // Writes what finish() would, and changes nothing.
@@ -57,6 +59,7 @@ class PollTimeline {
     bool has_waits() const { return was_waiting || waits_begun > 0; }
   };
 
+  void write_until(Nanos ts, bool wait_ended);
   void settle();
   void take_wakeup_delay();
   Nanos least_busy_among_waits() const;

@@ -8,6 +8,8 @@ namespace {
 constexpr Nanos kIdleAfter = 20 * kMillisecond;
 // Most programs have fewer idle threads than this, and then each is seen at every poll.
 constexpr std::size_t kIdleVisitsPerPoll = 16;
+// A visit that is later than this makes a gap in the recording.
+constexpr Nanos kLongestDelay = kSecond;
 
 template <class Parse>
 auto read_once(Pid pid, Tid tid, const char* name, Parse parse) {
@@ -54,11 +56,15 @@ void Poller::add_threads(const std::shared_ptr<WatchedProcess>& process, Age age
 }
 
 void Poller::poll() {
+  if (active_.empty() && idle_.empty()) return;
+  const auto turns = static_cast<Nanos>((active_.size() + idle_.size()) / kIdleVisitsPerPoll + 1);
+  const WatchedThread::Round round{thread_cpu_time(),
+                                   kLongestDelay + 2 * turns * books_.base_period()};
   for (std::size_t left = std::min(idle_.size(), kIdleVisitsPerPoll); left > 0; --left) {
     active_.splice(active_.end(), idle_, idle_.begin());
   }
   // Threads that are found on the way join the end of the list, and are visited too.
-  for (auto next = active_.begin(); next != active_.end();) next = visit(next);
+  for (auto next = active_.begin(); next != active_.end();) next = visit(next, round);
 }
 
 void Poller::poll_all() {
@@ -66,8 +72,9 @@ void Poller::poll_all() {
   poll();
 }
 
-Poller::Threads::iterator Poller::visit(Threads::iterator thread) {
-  const WatchedThread::News news = thread->visit();
+Poller::Threads::iterator Poller::visit(Threads::iterator thread,
+                                        const WatchedThread::Round& round) {
+  const WatchedThread::News news = thread->visit(round);
   const std::shared_ptr<WatchedProcess> process = thread->process();
   for (const Pid child : news.children) follow(child, Age::newborn);
   if (news.threads_changed || news.exited) add_threads(process, Age::newborn);

@@ -35,7 +35,7 @@ class Poller {
   using Threads = std::list<WatchedThread>;
 
   void add_threads(const std::shared_ptr<WatchedProcess>& process, Age age);
-  Threads::iterator visit(Threads::iterator thread);
+  Threads::iterator visit(Threads::iterator thread, const WatchedThread::Round& round);
   void retire(const WatchedProcess& process);
 
   Books& books_;

@@ -22,15 +22,23 @@ bool WatchedProcess::knows_code_of(const Snapshot& stack) const {
   });
 }
 
+bool WatchedProcess::would_misname(Tid tid, const Snapshot& stack) {
+  const bool replaced = libraries_.any_replaced(tid, stack);
+  library_replaced_ |= replaced;
+  return replaced;
+}
+
 bool WatchedProcess::update(Tid tid, const Status& status, const Snapshot* stack, Nanos now) {
   if (status.mapped_kb == 0) return true;  // It is exiting.
   // A program that runs itself again has as much code as before, but in another place.
-  const bool new_code = status.code_kb != code_kb_ || (stack != nullptr && !knows_code_of(*stack));
+  const bool new_code = status.code_kb != code_kb_ || library_replaced_ ||
+                        (stack != nullptr && !knows_code_of(*stack));
   // Other changes matter only for locks in shared memory, and are far more frequent.
   if (!new_code && status.mapped_kb == mapped_kb_) return true;
   if (!cost_.allows(now, new_code ? 20 : 1) || !read_mappings(tid, now)) return !new_code;
   mapped_kb_ = status.mapped_kb;
   code_kb_ = status.code_kb;
+  library_replaced_ = false;
   return true;
 }
 
@@ -41,7 +49,7 @@ bool WatchedProcess::read_mappings(Tid tid, Nanos now) {
       stat->code_start != program_->code_start) {
     sink_.on(Exec{now, pid_});
     program_ = stat;
-    program_seen_ = now;
+    program_seen_ = code_dropped_ = now;
     reported_.clear();
     bounds_->forget();
   }
@@ -50,6 +58,7 @@ bool WatchedProcess::read_mappings(Tid tid, Nanos now) {
   {
     const CostLimit::Meter meter(cost_);
     lines = maps_of(pid_).value_or(std::vector<MapsLine>{});
+    libraries_.note(tid, lines, stat->code_start);
   }
   std::erase_if(lines, [](const MapsLine& line) { return !line.executable && !line.shared; });
   const auto before = [](const MapsLine& a, const MapsLine& b) {
@@ -58,6 +67,12 @@ bool WatchedProcess::read_mappings(Tid tid, Nanos now) {
   for (const MapsLine& line : lines) {
     if (!std::binary_search(reported_.begin(), reported_.end(), line, before)) {
       report_mapping(pid_, line, now, sink_);
+    }
+  }
+  for (const MapsLine& line : reported_) {
+    const bool is_file_code = line.executable && line.inode != 0 && !line.shared;
+    if (is_file_code && !std::binary_search(lines.begin(), lines.end(), line, before)) {
+      code_dropped_ = now;
     }
   }
   reported_ = std::move(lines);

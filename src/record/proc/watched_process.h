@@ -8,6 +8,7 @@
 
 #include "model/sink.h"
 #include "os/procfs.h"
+#include "record/proc/loaded_libraries.h"
 #include "record/rootless/stack_reader.h"
 
 namespace dwell::rootless {
@@ -22,8 +23,11 @@ class WatchedProcess {
   // Tells the sink what has changed, as of `now`. The status and the stack, which may be null, are
   // those of `tid`. False if there is new code that we cannot afford to read about yet.
   bool update(Tid tid, const Status& status, const Snapshot* stack, Nanos now);
-  // Whether a stack from that time belongs to the program that the sink now knows.
-  bool same_program_since(Nanos ts) const { return ts >= program_seen_; }
+  // Whether the code of a stack from that time is still where the sink now knows it to be.
+  bool same_code_since(Nanos ts) const { return ts >= code_dropped_; }
+  // Whether the sink would give it the names of a library that has been replaced. If so, the next
+  // update() reads the mappings.
+  bool would_misname(Tid tid, const Snapshot& stack);
   // A setuid program that starts while it is traced runs without its privileges, so a child that
   // is probably about to call exec is left alone.
   bool may_be_about_to_exec(Nanos now) const;
@@ -46,7 +50,10 @@ class WatchedProcess {
 
   std::optional<Stat> program_;
   Nanos program_seen_ = 0;
+  Nanos code_dropped_ = 0;          // When an exec or an unloaded library was last noticed.
   std::vector<MapsLine> reported_;  // By address.
+  LoadedLibraries libraries_;
+  bool library_replaced_ = false;
   std::uint64_t mapped_kb_ = 0;
   std::uint64_t code_kb_ = 0;
   CostLimit cost_;

@@ -50,10 +50,28 @@ std::optional<Status> WatchedThread::read_status() {
   return text ? parse_status(*text) : std::nullopt;
 }
 
-WatchedThread::News WatchedThread::visit() {
+// A poller that has much to do is slow too, but each thread's turn is then still a fair sample.
+bool WatchedThread::was_neglected(Nanos now, const Round& round) const {
+  // The poller rests for three times as long as it works.
+  constexpr Nanos kTimePerCpuTime = 5;
+  const Nanos excess = now - timeline_.latest() - round.longest_gap;
+  return excess > 0 && excess > kTimePerCpuTime * (thread_cpu_time() - poller_cpu_time_);
+}
+
+// The few stacks from either side of such a gap cannot stand for it.
+void WatchedThread::give_up_time(Nanos now) {
+  timeline_.blind(now);
+  books_.sink().on(Loss{"gaps in a thread's polls, while dwell was suspended or had no CPU", 1,
+                        "give dwell more CPU time, or record as root"});
+}
+
+WatchedThread::News WatchedThread::visit(const Round& round) {
   const bool stopping = stop_ && !stop_->done;
-  const std::optional<SchedStat> before = read_counters();
   const Nanos now = monotonic_now();
+  const std::optional<SchedStat> before = read_counters();
+  const bool neglected = was_neglected(now, round) && before != counters_;
+  poller_cpu_time_ = round.cpu_time;
+  if (neglected) give_up_time(now);
   if (!before) return {.exited = true};
   if (settled_in_wait_ && *before == counters_) {
     timeline_.add({.ts = now, .waiting = true});
@@ -78,13 +96,24 @@ WatchedThread::News WatchedThread::visit() {
     if (!settled_in_wait_) look->wchan.clear();
   }
 
+  if (look && process_->would_misname(tid_, *look)) {
+    look->registers = {};
+    look->bytes.clear();
+    settled_in_wait_ = false;
+  }
+
   const bool dead = is_dead(status->letter);
   if (reader_.refused() && status->mapped_kb != 0) process_->stacks_were_refused();
   const Snapshot* latest = look || stopping || !stop_ ? look.get() : stop_->snapshot.get();
   if (!process_->update(tid_, *status, latest, now)) settled_in_wait_ = false;
   update_name(*status);
+  if (neglected && !stopping) stop_ = nullptr;
   if (!stopping) collect_stop(now, status->mapped_kb == 0);
   const bool moved = counters.arrivals != counters_.arrivals;
+  if (neglected) {
+    counters_ = counters;
+    voluntary_switches_ = status->voluntary_switches;
+  }
   timeline_.add({.ts = now,
                  .run = growth(counters_.run, counters.run),
                  .delay = growth(counters_.delay, counters.delay),
@@ -128,7 +157,8 @@ void WatchedThread::collect_stop(Nanos now, bool exiting) {
   const std::shared_ptr<Stop> stop = std::exchange(stop_, nullptr);
   if (!stop) return;
   if (stop->refused && !exiting && !reader_.refused()) process_->stop_was_refused();
-  if (!stop->snapshot || !process_->same_program_since(stop->snapshot->ts)) return;
+  if (!stop->snapshot || !process_->same_code_since(stop->snapshot->ts)) return;
+  if (process_->would_misname(tid_, *stop->snapshot)) return;
   stop->snapshot->ts = now;  // Its code may be among the mappings that we have only just reported.
   timeline_.saw_running(stop->snapshot);
 }

@@ -32,7 +32,11 @@ class WatchedThread {
     bool threads_changed = false;
     std::vector<Pid> children;  // Not seen before.
   };
-  News visit();
+  struct Round {
+    Nanos cpu_time = 0;     // The poller's, as the poll began.
+    Nanos longest_gap = 0;  // Between two visits, for a poller that is free to run.
+  };
+  News visit(const Round& round);
 
   Tid tid() const { return tid_; }
   const std::shared_ptr<WatchedProcess>& process() const { return process_; }
@@ -50,6 +54,8 @@ class WatchedThread {
  private:
   std::optional<SchedStat> read_counters();
   std::optional<Status> read_status();
+  bool was_neglected(Nanos now, const Round& round) const;
+  void give_up_time(Nanos now);
   std::uint64_t own_waits_in(const Status& status, bool stopping);
   void update_name(const Status& status);
   void find_children(News& news);
@@ -71,6 +77,7 @@ class WatchedThread {
   std::vector<Pid> children_;
   std::string escaped_name_;
   Nanos last_change_ = 0;
+  Nanos poller_cpu_time_ = thread_cpu_time();
   bool settled_in_wait_ = false;
 
   std::shared_ptr<Stop> stop_;   // Under way, or not yet collected.

@@ -12,6 +12,8 @@ foreach(program IN LISTS programs)
   target_link_options(${program} PRIVATE LINKER:--build-id)
 endforeach()
 
-dwell_test(ingest_test SOURCES feed.cpp events_test.cpp stacks_test.cpp symbolize_test.cpp
-           USES ingest NEEDS dwell ${programs})
+find_library(RAPIDCHECK_LIBRARY rapidcheck REQUIRED)
+dwell_test(ingest_test
+           SOURCES feed.cpp events_test.cpp properties_test.cpp stacks_test.cpp symbolize_test.cpp
+           USES ingest ${RAPIDCHECK_LIBRARY} NEEDS dwell ${programs})
 dwell_test(ingest_live_test LIVE SOURCES live_test.cpp USES test_live NEEDS ${programs})

@@ -9,13 +9,13 @@ constexpr Nanos kWindow = 100 * kMillisecond;
 
 }  // namespace
 
-Books::Books(const RecordOptions& options, Nanos period, Sink& sink)
+Books::Books(const RecordOptions& options, Nanos period, Sink& sink, std::uint32_t seed)
     : options_(options),
       sink_(&sink),
       base_period_(period),
       period_(period),
       widest_period_(period),
-      random_(std::random_device{}()) {}
+      random_(seed) {}
 
 void Books::adjust_period(Nanos now) {
   const Nanos elapsed = now - window_start_;

@@ -11,7 +11,8 @@ namespace dwell::rootless {
 class Books {
  public:
   // `period` is the time that a row stands for while the budget lasts.
-  Books(const RecordOptions& options, Nanos period, Sink& sink);
+  Books(const RecordOptions& options, Nanos period, Sink& sink,
+        std::uint32_t seed = std::random_device{}());
 
   const RecordOptions& options() const { return options_; }
   Sink& sink() const { return *sink_; }

@@ -9,6 +9,7 @@
 #include <cerrno>
 #include <cstring>
 #include <ctime>
+#include <utility>
 
 #include "os/machine.h"
 
@@ -16,7 +17,7 @@ namespace dwell {
 namespace {
 
 constexpr std::size_t kPage = 4096;
-constexpr std::size_t kSmallRecord = 128;
+constexpr std::size_t kSmallRecord = 512;  // A mapping with a long path.
 constexpr std::size_t kSmallestRing = 16 * kPage;
 
 perf_event_mmap_page& control_page(const MemoryMap& map) {
@@ -68,6 +69,8 @@ perf_event_attr side_band_attr() {
 PerfRings::PerfRings(const perf_event_attr& attr, std::size_t ring_bytes)
     : attr_(attr), ring_bytes_(ring_bytes) {
   for (const int cpu : online_cpus()) rings_.push_back({.cpu = cpu});
+  // Last, so that these get only the locked memory that the others leave.
+  for (const int cpu : offline_cpus()) rings_.push_back({.cpu = cpu, .offline = true});
 }
 
 void PerfRings::use(const perf_event_attr& attr, std::string filter) {
@@ -75,21 +78,57 @@ void PerfRings::use(const perf_event_attr& attr, std::string filter) {
   filter_ = std::move(filter);
 }
 
-int PerfRings::follow_thread(Tid tid) { return follow(attr_, raw(tid), 0); }
-int PerfRings::follow_machine() { return follow(without_inheritance(attr_), -1, 0); }
-
-int PerfRings::follow_cgroup(const std::string& folder) {
-  const Fd group = open_for_reading(folder);
-  return group ? follow(without_inheritance(attr_), group.get(), PERF_FLAG_PID_CGROUP) : errno;
-}
-
-int PerfRings::follow(const perf_event_attr& attr, int pid, unsigned long flags) {
+int PerfRings::follow_thread(Tid tid) {
   for (Ring& ring : rings_) {
-    Fd event = open_filtered(attr, filter_, pid, ring.cpu, flags);
-    if (!event || !connect(ring, event.get())) return errno;
-    events_.push_back(std::move(event));
+    const int error = keep(ring, open_filtered(attr_, filter_, raw(tid), ring.cpu, 0));
+    if (error != 0 && !ring.offline) return error;
   }
   return 0;
+}
+
+int PerfRings::follow_machine() { return subscribe({}); }
+
+int PerfRings::follow_cgroup(const std::string& folder) {
+  Fd group = open_for_reading(folder);
+  return group ? subscribe(std::move(group)) : errno;
+}
+
+int PerfRings::subscribe(Fd group) {
+  Subscription subscription{without_inheritance(attr_), filter_, std::move(group)};
+  for (Ring& ring : rings_) {
+    if (const int error = ring.offline ? 0 : open_on(ring, subscription)) return error;
+  }
+  subscriptions_.push_back(std::move(subscription));
+  return 0;
+}
+
+int PerfRings::open_on(Ring& ring, const Subscription& subscription) {
+  const Fd& group = subscription.group;
+  const int error =
+      keep(ring, open_filtered(subscription.attr, subscription.filter, group ? group.get() : -1,
+                               ring.cpu, group ? PERF_FLAG_PID_CGROUP : 0));
+  if (error == 0) ring.cpu_events.push_back(events_.back().get());
+  return error;
+}
+
+int PerfRings::keep(Ring& ring, Fd event) {
+  if (!event || !connect(ring, event.get())) return errno;
+  events_.push_back(std::move(event));
+  return 0;
+}
+
+bool PerfRings::resubscribe(int cpu) {
+  const auto found = std::ranges::find(rings_, cpu, &Ring::cpu);
+  Ring& ring =
+      found != rings_.end() ? *found : rings_.emplace_back(Ring{.cpu = cpu, .offline = true});
+  // One that was opened just after the CPU came back would report everything a second time.
+  for (const int event : std::exchange(ring.cpu_events, {}))
+    ioctl(event, PERF_EVENT_IOC_DISABLE, 0);
+  for (const Subscription& subscription : subscriptions_) {
+    if (open_on(ring, subscription) == ENODEV) return false;
+  }
+  met_new_cpu_ = true;
+  return true;
 }
 
 bool PerfRings::connect(Ring& ring, int event) {
@@ -131,6 +170,11 @@ void PerfRings::collect(Ring& ring, Nanos horizon) {
 
 Nanos PerfRings::drain(const std::function<void(const perf::Record&)>& receive) {
   const Nanos horizon = monotonic_now();
+  met_new_cpu_ = false;
+  if (!subscriptions_.empty() && horizon - cpus_checked_ >= kSecond / 2) {
+    cpus_checked_ = horizon;
+    cpus_.check([this](int cpu) { return resubscribe(cpu); });
+  }
   records_.clear();
   full_since_.reset();
   for (Ring& ring : rings_) {

@@ -13,6 +13,7 @@
 #include "base/ids.h"
 #include "os/memory_map.h"
 #include "perf_abi/records.h"
+#include "record/cpu_watch.h"
 
 namespace dwell {
 
@@ -42,8 +43,13 @@ class PerfRings {
   Nanos drain(const std::function<void(const perf::Record&)>& receive);
 
   // If the last drain found a ring too full even for a small record: since when. A Lost record
-  // does not say that, since a large sample is lost long before anything else is.
+  // does not say that: a large sample is lost long before anything else is, and a loss is announced
+  // only by that CPU's next record, which may never come.
   std::optional<Nanos> full_since() const { return full_since_; }
+
+  // Whether the last drain found that a CPU had come online, and opened the events of the machine
+  // or a cgroup there. Their records from the half second before may be missing.
+  bool met_new_cpu() const { return met_new_cpu_; }
 
   // The records that found no room so far, if the events' read_format is PERF_FORMAT_LOST.
   std::uint64_t lost() const;
@@ -55,13 +61,25 @@ class PerfRings {
  private:
   struct Ring {
     int cpu = 0;
-    int owner = -1;  // The event that it was mapped from.
+    bool offline = false;  // At the start. A thread's events can be opened there all the same.
+    std::vector<int> cpu_events;  // Those that end when the CPU goes offline.
+    int owner = -1;               // The event that it was mapped from.
     MemoryMap map;
     std::uint64_t read_to = 0;
     std::vector<std::byte> wrapped;  // A copy of the record that crosses the ring's end.
   };
 
-  int follow(const perf_event_attr& attr, int pid, unsigned long flags);
+  // An event of the machine or of a cgroup.
+  struct Subscription {
+    perf_event_attr attr{};
+    std::string filter;
+    Fd group;
+  };
+
+  int subscribe(Fd group);
+  int open_on(Ring& ring, const Subscription& subscription);
+  int keep(Ring& ring, Fd event);
+  bool resubscribe(int cpu);
   bool connect(Ring& ring, int event);
   void collect(Ring& ring, Nanos horizon);
 
@@ -72,6 +90,11 @@ class PerfRings {
   std::vector<Ring> rings_;
   std::vector<perf::Record> records_;
   std::optional<Nanos> full_since_;
+
+  std::vector<Subscription> subscriptions_;
+  CpuWatch cpus_;
+  Nanos cpus_checked_ = 0;
+  bool met_new_cpu_ = false;
 };
 
 }  // namespace dwell

@@ -74,6 +74,10 @@ class BpfRecorder final : public Recorder {
     behind_ = now >= deadline;
     if (now - last_upkeep_ < kSecond / 2) return;
     last_upkeep_ = now;
+    if (const std::uint64_t count = program_.sample_new_cpus()) {
+      sink_.on(Loss{"CPUs that came online and went unsampled for a moment", count,
+                    "keep CPUs online while recording"});
+    }
     report_counters();
     // A thread that is moved into the group while it sleeps makes no switch that would tell.
     if (program_.shared().cgroup != 0) program_.adopt_existing();

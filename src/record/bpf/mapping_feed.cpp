@@ -4,6 +4,7 @@
 
 #include <cerrno>
 #include <set>
+#include <utility>
 
 #include "base/error.h"
 #include "os/procfs.h"
@@ -13,6 +14,7 @@ namespace dwell::bpf {
 namespace {
 
 constexpr std::size_t kRingBytes = 512 << 10;
+constexpr std::size_t kGapsKept = 256;
 
 bool means_gone(int error) { return error == ESRCH || error == ENOENT; }
 
@@ -72,11 +74,16 @@ void MappingFeed::take_on(Pid pid, Nanos ts) {
                 "record as root, or add CAP_SYS_PTRACE"});
 }
 
+void MappingFeed::count_lost(std::uint64_t records) {
+  sink_.on(Loss{"mapping records lost because dwell fell behind", records,
+                "give dwell more CPU time, as with `nice -n -10`"});
+}
+
 void MappingFeed::receive(const perf::Record& record) {
   if (const auto* lost = std::get_if<perf::Lost>(&record.body)) {
-    sink_.on(Loss{"mapping records lost because dwell fell behind", lost->count,
-                  "give dwell more CPU time, as with `nice -n -10`"});
-    records_were_lost_ = true;
+    const std::uint64_t counted = std::exchange(lost_in_advance_, 0);
+    if (lost->count > counted) count_lost(lost->count - counted);
+    records_were_lost_ |= counted == 0;
     return;
   }
   if (record.pid <= Pid{0}) return;  // Outside our pid namespace, or already reaped.
@@ -94,8 +101,22 @@ void MappingFeed::receive(const perf::Record& record) {
 void MappingFeed::catch_up(Nanos ts) {
   if (ts <= complete_to_) return;
   complete_to_ = rings_.drain([this](const perf::Record& record) { receive(record); });
-  if (!std::exchange(records_were_lost_, false)) return;
+  if (const std::optional<Nanos> since = rings_.full_since()) {
+    count_lost(1);
+    ++lost_in_advance_;
+    records_were_lost_ = true;
+    gaps_.push_back({*since, monotonic_now()});
+    if (gaps_.size() > kGapsKept) gaps_.pop_front();
+  }
+  if (!std::exchange(records_were_lost_, false) && !rings_.met_new_cpu()) return;
   for (const auto& [pid, process] : processes_) report_mappings(pid, complete_to_, sink_);
+}
+
+bool MappingFeed::is_in_doubt(Nanos ts) const {
+  for (auto gap = gaps_.rbegin(); gap != gaps_.rend() && ts <= gap->to; ++gap) {
+    if (ts > gap->from) return true;
+  }
+  return false;
 }
 
 void MappingFeed::process_appeared(Pid pid, Nanos ts) {

@@ -2,6 +2,7 @@
 // reach, and from /proc for a process that existed before or slipped out of their sight.
 #pragma once
 
+#include <deque>
 #include <unordered_map>
 
 #include "model/sink.h"
@@ -19,6 +20,9 @@ class MappingFeed {
 
   // Makes sure that the sink has everything up to `ts`.
   void catch_up(Nanos ts);
+  // Whether records from about then are missing, so that a stack might be given the names of a
+  // library or a program that had been replaced.
+  bool is_in_doubt(Nanos ts) const;
 
   // What the BPF program saw of a process.
   void process_appeared(Pid pid, Nanos ts);
@@ -30,6 +34,12 @@ class MappingFeed {
     unsigned execs_ahead = 0;  // Seen here, and not yet by the BPF program.
   };
 
+  struct Gap {
+    Nanos from = 0;
+    Nanos to = 0;
+  };
+
+  void count_lost(std::uint64_t records);
   void take_on(Pid pid, Nanos ts);
   int follow_threads(Pid pid);
   void receive(const perf::Record& record);
@@ -40,6 +50,8 @@ class MappingFeed {
   std::unordered_map<Pid, Process> processes_;
   Nanos complete_to_ = 0;
   bool records_were_lost_ = false;
+  std::uint64_t lost_in_advance_ = 0;  // Counted before the kernel has announced them.
+  std::deque<Gap> gaps_;               // The latest few.
 };
 
 }  // namespace dwell::bpf

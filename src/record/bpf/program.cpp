@@ -138,11 +138,29 @@ Program::Program(const RecordOptions& options)
     attach(name);
   }
   for (const int cpu : online_cpus()) {
-    const Fd timer = open_cpu_timer(cpu, options.period());
-    if (!timer) fail(fmt::format("start a timer on CPU {}", cpu));
-    const int links_own = fcntl(timer.get(), F_DUPFD_CLOEXEC, 0);  // The link closes it.
-    keep(bpf_program__attach_perf_event(program("on_tick"), links_own), "on_tick");
+    if (!start_timer(cpu)) fail(fmt::format("start a timer on CPU {}", cpu));
   }
+}
+
+bool Program::start_timer(int cpu) {
+  timers_.erase(cpu);
+  const Fd timer = open_cpu_timer(cpu, static_cast<Nanos>(settings_.period));
+  if (!timer) return false;
+  const int links_own = fcntl(timer.get(), F_DUPFD_CLOEXEC, 0);  // The link closes it.
+  Link link(bpf_program__attach_perf_event(program("on_tick"), links_own), bpf_link__destroy);
+  if (!link) fail("attach on_tick");
+  timers_.emplace(cpu, std::move(link));
+  return true;
+}
+
+std::uint64_t Program::sample_new_cpus() {
+  std::uint64_t count = 0;
+  cpus_.check([&](int cpu) {
+    const bool started = start_timer(cpu);
+    count += started ? 1 : 0;
+    return started;
+  });
+  return count;
 }
 
 Program::~Program() = default;

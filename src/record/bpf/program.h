@@ -3,6 +3,7 @@
 
 #include <exception>
 #include <functional>
+#include <map>
 #include <memory>
 #include <vector>
 
@@ -11,6 +12,7 @@
 #include "os/memory_map.h"
 #include "record/bpf/event_rings.h"
 #include "record/bpf/records.h"
+#include "record/cpu_watch.h"
 #include "record/recorder.h"
 
 struct bpf_link;
@@ -37,6 +39,8 @@ class Program {
   void want_process(Pid pid);
   void watch_cgroup_members();
   void excuse(std::uint64_t site);
+  // Starts the timers of CPUs that have come online since the last call, and counts them.
+  std::uint64_t sample_new_cpus();
 
   // These run an iterator over all tasks. Another thread may read() meanwhile.
   void adopt_existing();
@@ -53,6 +57,7 @@ class Program {
 
   void load(const btf& kernel_types);
   void attach_trace();
+  bool start_timer(int cpu);
   bpf_program* program(const char* name) const;
   int map(const char* name) const;
   void attach(const char* name);
@@ -67,6 +72,8 @@ class Program {
   MemoryMap events_;
   MemoryMap event_tails_;
   std::vector<Link> links_;
+  CpuWatch cpus_;
+  std::map<int, Link> timers_;
 
   // For the length of a read().
   const std::function<void(Bytes)>* receive_ = nullptr;

@@ -37,7 +37,7 @@ Registers registers_of(const dw_registers& saved) {
   return registers;
 }
 
-RawStack stack_of(Bytes bytes) {
+RawStack stack_of(Bytes bytes, const MappingFeed& mappings) {
   const auto& record = view_as<dw_stack>(bytes);
   RawStack stack{.ts = nanos(record.header.ts)};
   if ((record.header.flags & DW_NO_STACK) != 0) {
@@ -49,6 +49,7 @@ RawStack stack_of(Bytes bytes) {
   if (record.header.pid == 0) {
     stack.placeholder = frame_names::kOther;
   } else if ((record.header.flags & DW_HAS_USER) != 0) {
+    if (mappings.is_in_doubt(stack.ts)) stack.placeholder = frame_names::kLost;
     stack.registers = registers_of(record.registers);
     // The unwinder would misread a 32-bit stack; without bytes it is marked as cut.
     if (!is_32_bit(record.registers)) stack.user_bytes = bytes.subspan(sizeof record);
@@ -67,9 +68,9 @@ std::optional<Syscall> syscall_of(const dw_stack& record) {
                           : Syscall{SyscallAbi::x86_64, number, saved.di};
 }
 
-Waker waker_of(Bytes bytes) {
+Waker waker_of(Bytes bytes, const MappingFeed& mappings) {
   const auto& header = view_as<dw_header>(bytes);
-  Waker waker{.stack = stack_of(bytes)};
+  Waker waker{.stack = stack_of(bytes, mappings)};
   if (header.pid != 0) {
     waker.pid = pid_of(header);
     waker.tid = tid_of(header);
@@ -101,7 +102,7 @@ void Translator::receive(Bytes bytes) {
     sink_.on(Sample{.ts = nanos(header.ts),
                     .weight = nanos(view_as<dw_stack>(bytes).wait.weight),
                     .tid = tid_of(header),
-                    .stack = stack_of(bytes)});
+                    .stack = stack_of(bytes, mappings_)});
   }
 }
 
@@ -178,7 +179,7 @@ void Translator::on_totals(const dw_totals& record, Thread& thread) {
   threads_.erase(tid_of(header));
 }
 
-Wait Translator::wait_of(Bytes bytes, const Thread& thread) {
+Wait Translator::wait_of(Bytes bytes, const Thread& thread) const {
   const auto& record = view_as<dw_stack>(bytes);
   Wait wait{.ts = nanos(record.wait.start),
             .dur = nanos(record.wait.duration),
@@ -189,12 +190,12 @@ Wait Translator::wait_of(Bytes bytes, const Thread& thread) {
             .throttled_ns = nanos(record.wait.throttled),
             .syscall = syscall_of(record),
             .ended = (record.header.flags & DW_OPEN) == 0,
-            .stack = stack_of(bytes)};
+            .stack = stack_of(bytes, mappings_)};
   // A sleep cannot end without a wake-up, so the kernel did not report this one.
   if (wait.ended && record.wait.runqueue == 0) wait.runqueue_ns.reset();
   const std::vector<std::byte>& waker = thread.waker;
   if (!waker.empty() && view_as<dw_stack>(waker).wait.start == record.wait.start) {
-    wait.waker = waker_of(waker);
+    wait.waker = waker_of(waker, mappings_);
   }
   return wait;
 }
@@ -229,7 +230,7 @@ void Translator::on_call(Bytes bytes) {
                          .weight = nanos(record.wait.weight),
                          .tid = tid_of(record.header),
                          .syscall = *call,
-                         .stack = stack_of(bytes)};
+                         .stack = stack_of(bytes, mappings_)};
   event.stack.kernel_addresses = {};
   if (record.header.type == DW_CALL) event.result = nanos(record.registers.ax);
   sink_.trace().on(event);

@@ -47,7 +47,7 @@ class Translator {
   void leave_process(Pid pid);
   void on_preview(Bytes bytes);
   static void send_totals(const dw_totals& record, const Thread& thread, Sink& sink);
-  static Wait wait_of(Bytes bytes, const Thread& thread);
+  Wait wait_of(Bytes bytes, const Thread& thread) const;
   void on_totals(const dw_totals& record, Thread& thread);
   void on_wait(Bytes bytes, Thread& thread);
   void on_call(Bytes bytes);

@@ -82,11 +82,16 @@ void TracedThreads::receive(const perf::Record& record) {
     remove(exit->tid, record.ts);
     if (!has(exit->pid)) departed_.push_back(exit->pid);
   } else if (const auto* lost = std::get_if<perf::Lost>(&record.body)) {
-    books_.sink().on(Loss{"perf records dropped because a ring was full", lost->count,
-                          "lower -F or dump-size, or raise ulimit -l"});
+    count_dropped(lost->count - std::min(lost->count, std::exchange(dropped_in_advance_, 0)));
   } else if (std::holds_alternative<perf::Throttle>(record.body)) {
     books_.sink().on(Loss{"pauses that the kernel put in CPU sampling", 1, "lower -F"});
   }
+}
+
+void TracedThreads::count_dropped(std::uint64_t records) {
+  if (records == 0) return;
+  books_.sink().on(Loss{"perf records dropped because a ring was full", records,
+                        "lower -F or dump-size, or raise ulimit -l"});
 }
 
 void TracedThreads::on_comm(Nanos ts, const perf::Comm& comm) {
@@ -145,6 +150,8 @@ void TracedThreads::on_sample(const perf::Record& record, const perf::CpuSample&
 void TracedThreads::recover(Nanos since) {
   const Nanos now = monotonic_now();
   missed_forks_ = true;
+  count_dropped(1);
+  ++dropped_in_advance_;
   std::vector<Tid> gone;
   for (auto& [tid, thread] : threads_) {
     const std::optional<Stat> stat = stat_of(thread.pid, tid);

@@ -68,6 +68,7 @@ class TracedThreads {
   void on_switch(const perf::Record& record, const perf::Switch& change);
   void on_sample(const perf::Record& record, const perf::CpuSample& sample);
   void look_at(Thread& thread);
+  void count_dropped(std::uint64_t records);
 
   Books& books_;
   std::unordered_map<Pid, Process> processes_;
@@ -75,6 +76,7 @@ class TracedThreads {
   std::deque<Tid> to_look_at_;
   std::vector<Pid> departed_;
   bool missed_forks_ = false;
+  std::uint64_t dropped_in_advance_ = 0;  // Counted before the kernel has announced them.
 };
 
 }  // namespace dwell::rootless

@@ -46,7 +46,7 @@ class Ledger {
 
   // Writes the rows that no look after `now` could improve.
   void settle(Nanos now);
-  // The same, and sends the totals if they have changed. Call about once a second.
+  // The same, and sends the totals if they have changed. Call about twice a second.
   void report(Nanos now);
   void close(Nanos ts);
 

@@ -32,7 +32,8 @@ void Pacer::rest_after(Nanos cpu_time) {
 
 bool Pacer::report_due(Nanos now) {
   if (now < next_report_) return false;
-  next_report_ = now + kSecond;
+  // With a commit each second, a killed recorder then loses less than two.
+  next_report_ = now + kSecond / 2;
   return true;
 }
 

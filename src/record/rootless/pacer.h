@@ -14,14 +14,14 @@ class Pacer {
   bool wait(Nanos deadline);
   // Puts off the next poll, if need be, so that polls like this one take a quarter of our time.
   void rest_after(Nanos cpu_time);
-  // True about once a second.
+  // True about twice a second.
   bool report_due(Nanos now);
 
  private:
   Books& books_;
   Nanos period_;
   Nanos next_poll_ = 0;
-  Nanos next_report_ = monotonic_now() + kSecond;
+  Nanos next_report_ = monotonic_now() + kSecond / 2;
 };
 
 }  // namespace dwell::rootless

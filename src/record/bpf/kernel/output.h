@@ -35,7 +35,7 @@ static __always_inline void send_totals(struct task_struct* task, struct thread*
 
 // So that the file is up to date if dwell is killed.
 static __always_inline void send_totals_if_due(struct task_struct* task, struct thread* thread) {
-  if (thread->since - thread->reported > 1000000000) send_totals(task, thread, 0);
+  if (thread->since - thread->reported > 500000000) send_totals(task, thread, 0);
 }
 
 // The slot to put a record together in. Null, and a counted loss, if the ring is too full: its last

@@ -69,13 +69,14 @@ std::string folded_stacks(std::uint64_t count) {
 
 TEST_F(FullDisk, EndsARecordingThatKeepsWhatItHasWhileTheCommandRunsOn) {
   const std::string file = on_disk("out.dwell");
-  // New processes make the file grow, beyond the blocks that a commit can use again.
+  // Thousands of waits a second soon outgrow the free blocks that a commit can use again.
   const Words command{"sh", "-c", R"(until [ -e enough ]; do "$@" >/dev/null; done; echo survived)",
                       "sh"};
   const auto recorder = live.start(live.dwell({"record", "-o", file, "--"}) + command +
-                                   live.workload({"sleep", "100"}));
-  ASSERT_TRUE(eventually(
-      [&] { return has_committed(live, file, "waits WHERE " + under({"long_sleeps"})); }));
+                                   live.workload({"large_stack", "1", "40", "100"}));
+  ASSERT_TRUE(eventually([&] {
+    return has_committed(live, file, "waits WHERE " + under({"main", "sleep_at_bottom"}));
+  }));
   fill();
   await_output(*recorder, "no space left");
   live.dir().write("enough", "");
@@ -86,7 +87,7 @@ TEST_F(FullDisk, EndsARecordingThatKeepsWhatItHasWhileTheCommandRunsOn) {
   EXPECT_THAT(outcome.err, HasSubstr("free space"));
   EXPECT_THAT(files(), ElementsAre("ballast", "out.dwell"));
   const Profile profile(live.dir().write("kept.dwell", read_file(file).value()), outcome);
-  EXPECT_GT(profile.time_where(under({"main", "long_sleeps"})), 0);
+  EXPECT_GT(profile.time_where(under({"main", "sleep_at_bottom"})), 0);
   EXPECT_TRUE(profile.totals_tile_lives());
 }
 

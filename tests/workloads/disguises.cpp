@@ -57,6 +57,10 @@ DWELL_WORKLOAD(one_pid_twice, "PID") {
     const long child = syscall(SYS_clone3, &request, sizeof request);
     require(child >= 0, "clone3");
     if (child == 0) become(name);
+    // It lingers as a zombie, and is then replaced at once.
+    siginfo_t ending{};
+    waitid(P_PID, wanted, &ending, WEXITED | WNOWAIT);
+    sleep_for(20 * kMillisecond);
     waitpid(wanted, nullptr, 0);
   }
 }

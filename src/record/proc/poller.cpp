@@ -65,6 +65,7 @@ void Poller::poll() {
   }
   // Threads that are found on the way join the end of the list, and are visited too.
   for (auto next = active_.begin(); next != active_.end();) next = visit(next, round);
+  follow_reused_pids();
 }
 
 void Poller::poll_all() {
@@ -99,6 +100,26 @@ void Poller::retire(const WatchedProcess& process) {
   processes_.erase(pid);
   const std::optional<Stat> stat = stat_of(pid, main_thread_of(pid));
   if (stat && !stat->exiting) follow(pid, Age::existing);
+  if (!follows(pid)) retired_.push_back({pid, monotonic_now()});
+}
+
+// If a child gets the pid of one that was reaped since the last poll, its parent's list of children
+// looks as it did.
+void Poller::follow_reused_pids() {
+  constexpr Nanos kWatchedFor = 100 * kMillisecond;
+  for (std::size_t left = std::min(retired_.size(), 4 + retired_.size() / 64); left > 0; --left) {
+    Retired old = retired_.front();
+    retired_.pop_front();
+    const Nanos now = monotonic_now();
+    const std::optional<Stat> stat = stat_of(old.pid, main_thread_of(old.pid));
+    if (stat && !follows(stat->parent)) continue;
+    if (stat && !stat->exiting) {
+      follow(old.pid, Age::newborn);
+      continue;
+    }
+    if (stat) old.last_listed = now;
+    if (now - old.last_listed < kWatchedFor) retired_.push_back(old);
+  }
 }
 
 void Poller::report() {

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <deque>
 #include <list>
 #include <map>
 #include <memory>
@@ -34,16 +35,23 @@ class Poller {
  private:
   using Threads = std::list<WatchedThread>;
 
+  struct Retired {
+    Pid pid{};
+    Nanos last_listed = 0;
+  };
+
   void add_threads(const std::shared_ptr<WatchedProcess>& process, Age age);
   Threads::iterator visit(Threads::iterator thread, const WatchedThread::Round& round);
   void retire(const WatchedProcess& process);
+  void follow_reused_pids();
 
   Books& books_;
   std::unique_ptr<Stopper> stopper_;
   Nanos start_ = monotonic_now();
   std::map<Pid, std::shared_ptr<WatchedProcess>> processes_;
-  Threads active_;  // Visited at every poll.
-  Threads idle_;    // Visited in turn, the front next.
+  Threads active_;               // Visited at every poll.
+  Threads idle_;                 // Visited in turn, the front next.
+  std::deque<Retired> retired_;  // Likewise.
 };
 
 }  // namespace dwell::rootless

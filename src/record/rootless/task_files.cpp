@@ -79,7 +79,7 @@ std::optional<SchedStat> parse_schedstat(std::string_view text) {
 
 std::optional<Stat> parse_stat(std::string_view text) {
   // As numbered in proc(5), and the PF_ flags of the kernel's sched.h.
-  constexpr int kState = 3, kFlags = 9, kStartCode = 26, kStartStack = 28;
+  constexpr int kState = 3, kParent = 4, kFlags = 9, kStartCode = 26, kStartStack = 28;
   constexpr std::uint64_t kExiting = 0x4, kForkNoExec = 0x40;
 
   // A name may hold anything, parentheses too.
@@ -92,6 +92,7 @@ std::optional<Stat> parse_stat(std::string_view text) {
   const std::uint64_t flags = leading_number(fields[kFlags]);
   return Stat{.name = std::string(text.substr(open + 1, close - open - 1)),
               .letter = fields[kState].front(),
+              .parent = static_cast<Pid>(leading_number(fields[kParent])),
               .exiting = (flags & kExiting) != 0,
               .forked_without_exec = (flags & kForkNoExec) != 0,
               .code_start = leading_number(fields[kStartCode]),

@@ -53,6 +53,7 @@ std::optional<SchedStat> parse_schedstat(std::string_view text);
 struct Stat {
   std::string name;
   char letter = 0;
+  Pid parent{};
   bool exiting = false;
   bool forked_without_exec = false;
   // Addresses are 0 or 1 for a process that we may not inspect.

@@ -41,8 +41,11 @@ ResultFile::ResultFile(std::string path) : path_(std::move(path)) {
     folder_ = resolve_trusted(name_start != 0 ? path_.substr(0, name_start) : ".");
     if (!folder_) fail();
     destination_ = path_of_descriptor(folder_) + "/" + path_.substr(name_start);
-    temporary_ = destination_ + ".partial-" + std::to_string(getpid());
     const mode_t mode = exists ? status.st_mode & 0777 : 0666;
+    // Without a name, the draft is gone however dwell ends. Not every file system can do that.
+    fd_ = Fd(openat(folder_.get(), ".", O_WRONLY | O_TMPFILE | O_CLOEXEC, mode));
+    if (fd_) return;
+    temporary_ = draft_name();
     fd_ = Fd(open(temporary_.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, mode));
   }
   if (!fd_) fail();
@@ -57,10 +60,22 @@ void ResultFile::write(std::string_view bytes) {
   if (!write_all(fd_.get(), bytes)) fail();
 }
 
+std::string ResultFile::draft_name() const {
+  return destination_ + ".partial-" + std::to_string(getpid());
+}
+
 void ResultFile::finish() {
-  if (temporary_.empty()) return;
+  if (destination_.empty()) return;
+  if (temporary_.empty()) {
+    if (linkat(AT_FDCWD, path_of_descriptor(fd_).c_str(), AT_FDCWD, draft_name().c_str(),
+               AT_SYMLINK_FOLLOW) != 0) {
+      fail();
+    }
+    temporary_ = draft_name();
+  }
   if (std::rename(temporary_.c_str(), destination_.c_str()) != 0) fail();
   temporary_.clear();
+  destination_.clear();
 }
 
 void ResultFile::fail() const {

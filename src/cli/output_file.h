@@ -22,12 +22,13 @@ class ResultFile {
   void finish();
 
  private:
+  std::string draft_name() const;
   [[noreturn]] void fail() const;
 
   std::string path_;
   Fd folder_;
-  std::string destination_;  // Through folder_, as is temporary_.
-  std::string temporary_;    // Empty when writing in place, to a pipe or a device.
+  std::string destination_;  // Through folder_. Empty when writing in place, to a pipe or a device.
+  std::string temporary_;    // Likewise, once the draft has a name.
   Fd fd_;
 };
 

@@ -142,6 +142,10 @@ TEST(InterruptedExport, LeavesNothingUnderItsNameAndHarmsNoOlderFile) {
     EXPECT_EQ(read_file(older), "older");
     EXPECT_FALSE(std::filesystem::exists(dir / "new"));
   }
+  // With a file system that has no unnamed files, drafts would be left.
+  if (Fd(open((dir / ".").c_str(), O_WRONLY | O_TMPFILE | O_CLOEXEC, 0600))) {
+    EXPECT_EQ(std::distance(std::filesystem::directory_iterator(dir / "."), {}), 2);
+  }
 }
 
 }  // namespace

@@ -33,7 +33,10 @@ function fleetServer(name: string, fill: (url: string) => Promise<unknown>) {
       "0",
       ...options,
     );
-    await fill(server.url);
+    await fill(server.url).catch(async (error: unknown) => {
+      await server.stop();
+      throw error;
+    });
     return server;
   });
 }
@@ -111,7 +114,7 @@ browserTest("groups that are alike show no finding, and stacks make flames", asy
 
 const hostile = fleetServer("hostile", (url) => {
   const name = "<img src=x onerror=alert(1)>";
-  const file = sampledFile([["sample", 7, 0, 1000, `main;${name}`]]);
+  const file = sampledFile([["sample", 7, 0, "1ms", `main;${name}`]]);
   return run(
     program("DWELL"),
     ["push", file, "--server", url, "--label", `host=${name}`],

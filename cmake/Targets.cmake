@@ -8,6 +8,24 @@ function(dwell_add_folders parent)
   endforeach()
 endfunction()
 
+# Parsing the usual headers is a quarter of a build, so they are precompiled: once for the source,
+# and once for the tests.
+function(dwell_precompile name optimisation)
+  set(source ${PROJECT_BINARY_DIR}/precompiled.cpp)
+  file(CONFIGURE OUTPUT ${source} CONTENT "")
+  add_library(${name} OBJECT EXCLUDE_FROM_ALL ${source})
+  target_compile_options(${name} PRIVATE ${DWELL_WARNINGS} ${DWELL_SANITIZERS} ${optimisation})
+  target_link_libraries(${name} PRIVATE fmt::fmt)
+  set(headers algorithm array atomic cmath deque functional map memory mutex optional set span string
+              string_view tuple unordered_map unordered_set utility vector fmt/core.h ${ARGN})
+  list(TRANSFORM headers REPLACE "(.+)" "<\\1>")
+  target_precompile_headers(${name} PRIVATE ${headers})
+endfunction()
+if(NOT CMAKE_CXX_COMPILER_ID STREQUAL "GNU")
+  set(CMAKE_DISABLE_PRECOMPILE_HEADERS ON)
+endif()
+dwell_precompile(source_headers "")
+
 # Warnings, sanitizers and the include root.
 function(dwell_defaults target)
   target_include_directories(${target} PUBLIC ${PROJECT_SOURCE_DIR}/src)
@@ -23,6 +41,7 @@ function(dwell_library name)
   list(REMOVE_ITEM sources ${arg_EXCEPT} "")
   add_library(${name} STATIC ${sources})
   dwell_defaults(${name})
+  set_property(TARGET ${name} PROPERTY PRECOMPILE_HEADERS_REUSE_FROM source_headers)
   target_link_libraries(${name} PUBLIC ${arg_USES})
 endfunction()
 
@@ -51,6 +70,8 @@ endfunction()
 function(dwell_test_defaults target)
   target_include_directories(${target} PUBLIC ${PROJECT_SOURCE_DIR}/tests)
   target_compile_options(${target} PRIVATE -O0)
+  target_link_libraries(${target} PRIVATE GTest::gmock)
+  set_property(TARGET ${target} PROPERTY PRECOMPILE_HEADERS_REUSE_FROM test_headers)
 endfunction()
 
 # dwell_test(NAME [LIVE] [SOURCES file...] [USES target...] [NEEDS target...])

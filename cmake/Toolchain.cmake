@@ -11,7 +11,7 @@ set(CMAKE_C_FLAGS_RELEASE "-O2")
 set(CMAKE_CXX_FLAGS_RELEASE "-O2")
 
 set(DWELL_WARNINGS -Wall -Wextra -Wshadow -Wconversion -Wno-sign-conversion
-                   -Wno-missing-field-initializers -Werror)
+                   -Wno-missing-field-initializers -Werror -Wno-error=invalid-pch)
 if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU" AND CMAKE_CXX_COMPILER_VERSION VERSION_LESS 13)
   # GCC 12 reports overlaps that do not exist in std::string concatenation (GCC bug 105329).
   list(APPEND DWELL_WARNINGS -Wno-restrict)
@@ -32,7 +32,8 @@ endif()
 find_program(CCACHE ccache)
 if(CCACHE)
   # Relative paths let checkouts in different folders share their objects.
-  set(CMAKE_CXX_COMPILER_LAUNCHER env CCACHE_BASEDIR=${PROJECT_SOURCE_DIR} CCACHE_NOHASHDIR=1 ${CCACHE})
+  set(CMAKE_CXX_COMPILER_LAUNCHER env CCACHE_BASEDIR=${PROJECT_SOURCE_DIR} CCACHE_NOHASHDIR=1
+                                  CCACHE_SLOPPINESS=pch_defines,time_macros ${CCACHE})
   set(CMAKE_C_COMPILER_LAUNCHER ${CMAKE_CXX_COMPILER_LAUNCHER})
 endif()
 

@@ -14,6 +14,7 @@ import re
 import shlex
 import subprocess
 import sys
+import tempfile
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
@@ -21,6 +22,11 @@ from pathlib import Path
 ROOT = Path(__file__).resolve().parents[2]
 CACHE = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "dwell-build/clang-tidy"
 INCLUDE = re.compile(rb'^\s*#\s*include\s*["<]([^">]+)[">]', re.MULTILINE)
+PRECOMPILED = re.compile(r" (-W\S*invalid-pch|-include \S*cmake_pch\.hxx)")
+# What a file defines outside classes and functions. clang-format leaves just that unindented.
+DEFINITION = re.compile(rb"^(?!namespace|TEST)[\w\[][^(={;\n]*?(?<=[ &*])(\w+)"
+                        rb"(?: final)?(?: ?[({=;]| :|\[)", re.MULTILINE)
+MOST_IN_BATCH = 10
 
 # The compiler's warnings are the build's business, and the build's flags may be GCC's.
 NO_WARNINGS = ["-w", "-Wno-error"]
@@ -50,11 +56,17 @@ class Unit:
                             for name in included_names(file) for folder in [file.parent, *folders]]
         return found
 
+    def configs(self) -> list[Path]:
+        """The nearest first."""
+        return [folder / ".clang-tidy" for folder in self.source.parents
+                if folder.is_relative_to(ROOT) and (folder / ".clang-tidy").exists()]
+
+    def folder(self) -> tuple[str, ...]:
+        return self.source.relative_to(ROOT).parts[:2]
+
     def key(self) -> str:
-        configs = {folder / ".clang-tidy" for folder in self.source.parents
-                   if folder.is_relative_to(ROOT) and (folder / ".clang-tidy").exists()}
         facts = [tool_version(), str(self.source), *self.flags]
-        for file in sorted(self.files() | configs):
+        for file in sorted(self.files() | set(self.configs())):
             facts += [str(file), hashlib.sha256(file.read_bytes()).hexdigest()]
         return hashlib.sha256("\0".join(facts).replace(str(ROOT), "").encode()).hexdigest()
 
@@ -75,7 +87,7 @@ def units_of_build() -> dict[Path, Unit]:
     units: dict[Path, Unit] = {}
     for entry in json.loads((ROOT / "build/compile_commands.json").read_text()):
         source = Path(entry["file"]).resolve()
-        words = shlex.split(entry["command"])
+        words = shlex.split(PRECOMPILED.sub("", entry["command"]))
         if source.suffix == ".cpp":
             units.setdefault(source, Unit(source, tuple(words[1:words.index("-o")])))
     return units
@@ -97,16 +109,54 @@ def units_covering(files: list[Path]) -> list[Unit]:
     return units
 
 
-def check(unit: Unit) -> bool:
-    key = unit.key()
-    result = subprocess.run(
-        ["clang-tidy", "--quiet", str(unit.source), "--", *unit.flags, *NO_WARNINGS],
+def batches_of(units: list[Unit]) -> list[list[Unit]]:
+    """Files that can probably be read as one: with the same flags, and no name defined twice."""
+    batches: list[tuple[list[Unit], set[bytes]]] = []
+    for unit in sorted(units, key=lambda unit: unit.source):
+        text = unit.source.read_bytes()
+        names = set(DEFINITION.findall(text))
+        if unit.source.suffix != ".cpp" or re.search(rb'using namespace|#define|include "[^/]*"', text):
+            batches.append(([unit], {b""}))
+            continue
+        for batch, taken in batches:
+            if (len(batch) < MOST_IN_BATCH and batch[0].flags == unit.flags and b"" not in taken
+                    and batch[0].folder() == unit.folder() and not names & taken):
+                batch.append(unit)
+                taken |= names
+                break
+        else:
+            batches.append(([unit], names))
+    return [batch for batch, _ in batches]
+
+
+def run_tidy(source: Path, flags: tuple[str, ...],
+             *options: str) -> subprocess.CompletedProcess[str]:
+    return subprocess.run(
+        ["clang-tidy", "--quiet", *options, str(source), "--", *flags, *NO_WARNINGS],
         capture_output=True, text=True, errors="replace")
-    if result.returncode != 0:
-        print(result.stdout + result.stderr, end="", flush=True)
-    elif key == unit.key():  # Nobody edited the files meanwhile.
-        (CACHE / key).touch()
-    return result.returncode == 0
+
+
+def check(batch: list[Unit]) -> bool:
+    """Most of the time goes to the system's headers, which a batch reads once. One that fails is
+    halved, so that a fault is only ever reported of a file by itself."""
+    keys = [unit.key() for unit in batch]
+    if len(batch) == 1:
+        result = run_tidy(batch[0].source, batch[0].flags)
+        if result.returncode != 0:
+            print(result.stdout + result.stderr, end="", flush=True)
+            return False
+    else:
+        with tempfile.NamedTemporaryFile(suffix=".cpp") as joined:
+            joined.write(b"".join(unit.source.read_bytes() for unit in batch))
+            joined.flush()
+            result = run_tidy(Path(joined.name), batch[0].flags,
+                              f"--config-file={batch[0].configs()[0]}")
+        if result.returncode != 0:
+            return all([check(batch[:len(batch) // 2]), check(batch[len(batch) // 2:])])
+    for unit, key in zip(batch, keys):
+        if key == unit.key():  # Nobody edited the files meanwhile.
+            (CACHE / key).touch()
+    return True
 
 
 def main() -> int:
@@ -120,7 +170,7 @@ def main() -> int:
     changed = [unit for unit in units if not (CACHE / unit.key()).exists()]
     print(f"  {len(changed)} to check, {len(units) - len(changed)} known to be clean", flush=True)
     with ThreadPoolExecutor(arguments.jobs) as pool:
-        return 0 if all(list(pool.map(check, changed))) else 1
+        return 0 if all(list(pool.map(check, batches_of(changed)))) else 1
 
 
 if __name__ == "__main__":

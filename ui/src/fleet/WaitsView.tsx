@@ -33,7 +33,7 @@ const WAIT_COLUMNS: Column<Wait>[] = [
     title: "Began",
     value: (wait) => wait.ts,
     cell: (wait) => formatMoment(wait.ts),
-    width: "152px",
+    width: "176px",
   },
 ];
 

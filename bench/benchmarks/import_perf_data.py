@@ -2,6 +2,7 @@
 
 from harness.bench import RECORDING, Bench, new_bench
 from harness.pages import table
+from harness.peers import PERF_SCRIPT
 from harness.programs import ROOT, BenchError
 from harness.rounds import interleave, summary
 
@@ -23,7 +24,7 @@ def record_compile(bench: Bench) -> None:
 
 def seconds_of(bench: Bench, reader: str) -> float:
     if reader == PEER:
-        return bench.seconds(["sh", "-c", "exec perf script -i perf.data --no-inline >perf.txt"])
+        return bench.seconds(PERF_SCRIPT)
     (bench.folder / RECORDING).unlink(missing_ok=True)
     return bench.seconds(["./dwell", "import", "perf.data", "-o", RECORDING])
 

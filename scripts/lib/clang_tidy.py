@@ -26,6 +26,8 @@ PRECOMPILED = re.compile(r" (-W\S*invalid-pch|-include \S*cmake_pch\.hxx)")
 # What a file defines outside classes and functions. clang-format leaves just that unindented.
 DEFINITION = re.compile(rb"^(?!namespace|TEST)[\w\[][^(={;\n]*?(?<=[ &*])(\w+)"
                         rb"(?: final)?(?: ?[({=;]| :|\[)", re.MULTILINE)
+# What would reach into the next file, or needs the file's own folder.
+UNSOCIABLE = re.compile(rb'using namespace|#define|include "[^/\n]*"')
 MOST_IN_BATCH = 10
 
 # The compiler's warnings are the build's business, and the build's flags may be GCC's.
@@ -115,7 +117,7 @@ def batches_of(units: list[Unit]) -> list[list[Unit]]:
     for unit in sorted(units, key=lambda unit: unit.source):
         text = unit.source.read_bytes()
         names = set(DEFINITION.findall(text))
-        if unit.source.suffix != ".cpp" or re.search(rb'using namespace|#define|include "[^/]*"', text):
+        if unit.source.suffix != ".cpp" or UNSOCIABLE.search(text):
             batches.append(([unit], {b""}))
             continue
         for batch, taken in batches:

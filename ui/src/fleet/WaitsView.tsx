@@ -7,17 +7,10 @@ import { Icon } from "../parts/Icon";
 import { Empty, Failure } from "../parts/Status";
 import { type Column, Table } from "../parts/Table";
 import { amend, go, useParams } from "../shell/location";
+import { WAKERS } from "../lib/wakers";
 import type { Subject, Wait } from "./answers";
 import { amountColumn, AwaitFleet, Coverage, Frames, stackColumn } from "./parts";
 import { formatLength, formatMoment, useFleet } from "./scope";
-
-const WAKERS: Record<string, string> = {
-  thread: "a thread that was not recorded",
-  timer: "a timer",
-  disk: "the disk",
-  network: "the network",
-  irq: "an interrupt",
-};
 
 function wakerOf({ waker, ended }: Wait): string {
   if (!waker) return ended ? "not known" : "nothing yet";

@@ -1,18 +1,11 @@
 // The panel below the tracks: the selected event's facts, and both stacks.
+import { WAKERS } from "../../lib/wakers";
 import type { ComponentChildren } from "preact";
 import { formatBytes, formatCount, formatDuration, formatTime } from "../../lib/format";
 import { Icon } from "../../parts/Icon";
 import type { Found, Frame } from "./answers";
 import { type Scene, threadName } from "./scene";
 import { type Actions, canGoToWaker, stretchOf } from "./useActions";
-
-const WAKERS: Record<string, string> = {
-  thread: "a thread that was not recorded",
-  timer: "a timer",
-  disk: "the disk",
-  network: "the network",
-  irq: "an interrupt",
-};
 
 const STACK_TITLES: Record<string, string> = {
   call: "Stack of the call",

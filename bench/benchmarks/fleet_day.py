@@ -12,7 +12,7 @@ ROUNDS = 5
 HOSTS = 1000
 HOUR = 3600
 QUESTIONS = ["top", "top --by release", "top --min-wait 100ms", "diff --by release",
-             "diff --by group", "outliers"]
+             "diff --after release=2", "outliers"]
 
 
 def check_answers(server: Server, hours: Outcome, minutes: Outcome) -> None:

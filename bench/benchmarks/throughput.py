@@ -12,7 +12,7 @@ from harness.rounds import interleave, summary
 
 ROUNDS = 7
 BARE, OFFCPUTIME = "None", "`offcputime`"
-RECORDERS = {
+RECORDERS: dict[str, list[str]] = {
     BARE: [],
     "`dwell record -F 99`": ["./dwell", "record", "--backend", "bpf", "-F", "99", "-o", RECORDING,
                              "--"],

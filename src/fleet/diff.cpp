@@ -16,8 +16,29 @@ constexpr std::size_t kMoreTested = 50;
 
 using BothSides = std::pair<std::vector<Total>, std::vector<Total>>;
 
+// The sides of a comparison differ in nothing but their period, `also` and `unless`.
+bool are_two_values_of_a_label(const Scope& before, const Scope& after) {
+  const auto is_one_value = [](const Scope& side) {
+    return side.unless.empty() && side.also.size() == 1 && !side.also[0].negated;
+  };
+  return is_one_value(before) && is_one_value(after) && before.from == after.from &&
+         before.to == after.to && before.also[0].key == after.also[0].key &&
+         before.also[0].value != after.also[0].value;
+}
+
 BothSides totals_of_both(Cluster& store, const Scope& before, const Scope& after,
-                         const Breakdown& breakdown) {
+                         Breakdown breakdown) {
+  // The usual case, which one pass over the rows can answer.
+  if (are_two_values_of_a_label(before, after)) {
+    Scope both = before;
+    both.also.push_back(after.also[0]);
+    breakdown.label = after.also[0].key;
+    const Hash later = upload::hash_of(after.also[0].value);
+    BothSides sides;
+    for (const Total& total : totals_of(store, both, breakdown))
+      (total.group == later ? sides.second : sides.first).push_back(total);
+    return sides;
+  }
   auto earlier =
       std::async(std::launch::async, [&] { return totals_of(store, before, breakdown); });
   std::vector<Total> later = totals_of(store, after, breakdown);

@@ -62,9 +62,12 @@ bool HeldFile::newer_than(Nanos realtime) const {
 }
 
 std::unique_ptr<ElfFile> HeldFile::read_elf(const std::string& name) const {
+  if (!file_) {
+    warn(name + " was gone or unreadable, so its frames lack names");
+    return nullptr;
+  }
   if (!intact()) {
-    warn(fmt::format("{} {}, so its frames lack names", name,
-                     file_ ? "was overwritten after it ran" : "was gone or unreadable"));
+    warn(name + " was overwritten after it ran, so its frames lack names");
     return nullptr;
   }
   try {

@@ -75,6 +75,7 @@ int run(const Arguments& arguments) {
   const upload::FleetClient client(connection);
   LiveTarget target = target_of(arguments, "-p PID, --cgroup PATH, -a");
   allow_many_open_files();
+  warn_once_per_cause();
   catch_stop_signals();
   std::signal(SIGPIPE, SIG_IGN);
 

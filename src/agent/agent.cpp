@@ -2,15 +2,13 @@
 
 #include <fmt/core.h>
 #include <malloc.h>
-#include <unistd.h>
 
 #include <algorithm>
-#include <deque>
 #include <random>
 
 #include "agent/agent_sink.h"
+#include "agent/flights.h"
 #include "agent/intervals.h"
-#include "base/fd.h"
 #include "ingest/flight/preview.h"
 #include "record/facts.h"
 
@@ -23,7 +21,6 @@ constexpr Nanos kPollWithTrigger = 25 * kMillisecond;
 // Rows are summed more often at first, so that waits for work are soon excused.
 constexpr Nanos kLongestRound = 5 * kSecond;
 constexpr std::size_t kLargestChunk = std::size_t{2} << 20;
-constexpr std::size_t kMostFlightsAnHour = 12;
 
 std::string random_origin() {
   std::random_device device;
@@ -79,18 +76,13 @@ struct Agent::Impl {
   }
 
   void attach(const SavedWindow& saved) {
-    std::optional<std::string> bytes = read_file(saved.path);
-    unlink(saved.path.c_str());
-    const Nanos now = monotonic_now();
-    while (!flights.empty() && now - flights.front() > 3600 * kSecond) flights.pop_front();
-    if (!bytes || !saved.stall || flights.size() >= kMostFlightsAnHour) {
-      return losses.add("flight recordings beyond the twelve of an hour", 1, "");
-    }
-    flights.push_back(now);
+    std::optional<std::string> bytes = flights.take(saved, monotonic_now());
+    if (!bytes || !saved.stall) return;
     ++vitals.flights;
     const upload::SteadyClock clock = upload::SteadyClock::current();
     spool.add({.labels = options.labels,
-               .start = clock.now(),
+               .start = clock.now() - (monotonic_now() - sink.start() - saved.from),
+               .dur = saved.duration,
                .flights = {{intervals.wait_id(saved.stall->first, saved.stall->second),
                             std::move(*bytes)}}},
               clock);
@@ -103,6 +95,7 @@ struct Agent::Impl {
   std::function<void()> on_spooled;
 
   LossLedger losses;
+  Flights flights{losses};
   Programs programs;
   SleepingCode sleeping;
   Collector collector;
@@ -113,7 +106,6 @@ struct Agent::Impl {
 
   Nanos next_interval = 0;
   Nanos next_round = 0;
-  std::deque<Nanos> flights;  // When those of the last hour were saved.
 };
 
 Agent::Agent(const AgentOptions& options, const LiveTarget& target, upload::Spool& spool,

@@ -24,6 +24,7 @@ struct FlightOptions {
 struct SavedWindow {
   std::string path;
   std::string because;  // A clause for people.
+  Nanos from = 0;       // From the start of the whole recording.
   Nanos duration = 0;
   bool shortened = false;  // By the limit on bytes.
   PipelineTotals totals;

@@ -43,6 +43,7 @@ SavedWindow save(Excerpt excerpt, const PipelineOptions& options) {
   Clipper clipper(excerpt);
   SavedWindow saved{.path = options.output,
                     .because = excerpt.facts["saved_because"],
+                    .from = excerpt.from,
                     .duration = excerpt.to - excerpt.from,
                     .shortened = excerpt.shortened};
   const auto write = [&] {

@@ -5,6 +5,7 @@
 #include <memory>
 #include <protozero/pbf_reader.hpp>
 
+#include "base/ids.h"
 #include "base/text.h"
 #include "upload/buckets.h"
 #include "upload/codec.h"
@@ -88,6 +89,7 @@ class MessageReader {
         case number(field::top::start): upload_.start = time(in); break;
         case number(field::top::dur): upload_.dur = time(in); break;
         case bytes(field::top::origin): upload_.origin = text(in); break;
+        case bytes(field::top::source): upload_.source = text(in); break;
         case bytes(field::top::frames): read_frame(in.get_message(), add_to(upload_.frames)); break;
         case bytes(field::top::stacks): read_stack(in.get_message(), add_to(upload_.stacks)); break;
         case bytes(field::top::series):
@@ -249,6 +251,7 @@ class MessageReader {
         case number(field::wait::waker_tid): wait.waker_tid = in.get_int32(); break;
         case bytes(field::wait::waker_thread): wait.waker_thread = text(in); break;
         case number(field::wait::waker_stack): wait.waker_stack = in.get_uint32(); break;
+        case number(field::wait::maybe_idle): wait.maybe_idle = in.get_uint64() != 0; break;
         default: in.skip();
       }
     }
@@ -309,12 +312,18 @@ class MessageReader {
   Upload upload_;
 };
 
+UploadId id_of_pushed(const Upload& upload) {
+  return id_of(fmt::format("{} {} {}", raw(hash_of(upload.labels)), upload.start, upload.source));
+}
+
 }  // namespace
 
 Decoded decode(std::string_view body, const UploadLimits& limits) {
   const std::string message = unpack(body, limits);
   try {
-    return {id_of(message), MessageReader(limits).read(pbf_reader(message))};
+    Upload upload = MessageReader(limits).read(pbf_reader(message));
+    const UploadId id = upload.source.empty() ? id_of(message) : id_of_pushed(upload);
+    return {id, std::move(upload)};
   } catch (const protozero::exception& error) {
     malformed(error.what());
   }

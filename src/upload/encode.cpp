@@ -69,6 +69,7 @@ void put_wait(pbf_writer out, const LongWait& wait) {
   out.add_int32(field::wait::waker_tid, wait.waker_tid);
   out.add_bytes(field::wait::waker_thread, wait.waker_thread);
   if (wait.waker_stack) out.add_uint32(field::wait::waker_stack, *wait.waker_stack);
+  if (wait.maybe_idle) out.add_bool(field::wait::maybe_idle, true);
 }
 
 void put_series(pbf_writer out, const Series& series) {
@@ -88,6 +89,7 @@ std::string message_of(const Upload& upload) {
   out.add_int64(field::top::start, upload.start);
   out.add_int64(field::top::dur, upload.dur);
   out.add_bytes(field::top::origin, upload.origin);
+  if (!upload.source.empty()) out.add_bytes(field::top::source, upload.source);
   put_stacks(out, upload);
   for (const Series& series : upload.series) put_series({out, field::top::series}, series);
   for (const LossCount& loss : upload.losses) {

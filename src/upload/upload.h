@@ -74,6 +74,7 @@ struct LongWait {
   std::int32_t waker_tid = 0;  // 0 if no recorded thread woke it.
   std::string waker_thread;
   std::optional<std::uint32_t> waker_stack;
+  bool maybe_idle = false;  // In a poll or on a condition, where a stall looks like a lull.
 
   bool operator==(const LongWait&) const = default;
 };
@@ -97,7 +98,8 @@ struct LossCount {
   bool operator==(const LossCount&) const = default;
 };
 
-// A .dwell file of the time around a long wait. The server keeps it and never opens it.
+// A .dwell file of the time around a long wait. The server keeps it and never opens it. It has an
+// upload of its own, whose `start` and `dur` are the time that it covers.
 struct Flight {
   std::uint64_t wait_id = 0;
   std::string bytes;
@@ -117,6 +119,9 @@ struct Upload {
   std::vector<Series> series;
   std::vector<LossCount> losses;
   std::vector<Flight> flights;
+  // A digest of what `push` made it from. If there is one, only it, the labels and `start` make the
+  // upload's id.
+  std::string source;
 
   bool operator==(const Upload&) const = default;
 };

@@ -29,7 +29,8 @@ Upload example() {
                       .waker_kind = WakerKind::thread,
                       .waker_tid = 6,
                       .waker_thread = "h",
-                      .waker_stack = 0};
+                      .waker_stack = 0,
+                      .maybe_idle = true};
   return {.labels = {{"host", "a"}, {"empty", ""}},
           .start = 1'700'000'000 * kSecond,
           .dur = 60 * kSecond,
@@ -89,6 +90,18 @@ TEST(UploadCodec, TheIdFollowsContentAndLabelsAndNotTheCompression) {
   Upload other = example();
   other.labels["host"] = "b";
   EXPECT_NE(decode(encode(other)).id, decode(body).id);
+}
+
+TEST(UploadCodec, ASourceStandsForTheContentInTheId) {
+  Upload upload = example();
+  upload.source = "digest";
+  const Decoded first = decode(through(
+      kEncode, through("zstd -d | protoc --decode=dwell.Upload upload.proto", encode(upload))));
+  EXPECT_EQ(first.upload, upload);
+  upload.frames[0].name = "renamed";
+  EXPECT_EQ(decode(encode(upload)).id, first.id);
+  upload.labels["host"] = "b";
+  EXPECT_NE(decode(encode(upload)).id, first.id);
 }
 
 TEST(UploadCodec, RefusesWhatIsCutOrInconsistent) {

@@ -34,7 +34,42 @@ LongWaitRow wait_in(AnswerRow& row) {
   const auto small = [&] { return static_cast<std::int8_t>(row.integer()); };
   return {row.hash(), row.integer(), row.integer(), row.hash(),    row.hash(),    row.hash(),
           small(),    small(),       small(),       row.integer(), row.integer(), row.hash(),
-          row.hash(), small(),       row.integer(), row.hash(),    row.hash()};
+          row.hash(), small(),       row.integer(), row.hash(),    row.hash(),    small()};
+}
+
+// Without their bodies. Those that the waits triggered, and those of their hosts and time.
+std::vector<FlightRow> flights_near(Cluster& store, const std::vector<LongWaitRow>& waits) {
+  std::vector<Hash> ids, hosts;
+  Nanos from = INT64_MAX, to = 0;
+  for (const LongWaitRow& wait : waits) {
+    ids.push_back(wait.id);
+    hosts.push_back(wait.host);
+    from = std::min(from, wait.ts);
+    to = std::max(to, wait.ts + wait.dur);
+  }
+  std::vector<FlightRow> flights;
+  ask(store,
+      fmt::format("SELECT DISTINCT hash, host, ts, dur FROM flights WHERE hash IN ({}) "
+                  "OR (host IN ({}) AND ts < {} AND ts + dur > {}) ORDER BY ts, hash",
+                  list_of(ids), list_of(hosts), to, from),
+      [&](AnswerRow& row) {
+        flights.push_back({row.hash(), row.hash(), row.integer(), row.integer()});
+      });
+  return flights;
+}
+
+std::optional<Hash> best_flight(const std::vector<FlightRow>& flights, const LongWaitRow& wait) {
+  std::optional<Hash> best;
+  Nanos most = 0;
+  for (const FlightRow& flight : flights) {
+    if (flight.hash == wait.id) return flight.hash;
+    const Nanos overlap =
+        std::min(flight.ts + flight.dur, wait.ts + wait.dur) - std::max(flight.ts, wait.ts);
+    if (flight.host != wait.host || overlap <= most) continue;
+    best = flight.hash;
+    most = overlap;
+  }
+  return best;
 }
 
 }  // namespace
@@ -46,7 +81,7 @@ std::vector<Occurrence> occurrences_in(Cluster& store, const Scope& scope, std::
   std::vector<Hash> series;
   ask(store,
       fmt::format("SELECT id, ts, dur, series, host, stack, state, ended, timed, pid, tid, thread, "
-                  "syscall, waker_kind, waker_tid, waker_thread, waker_stack "
+                  "syscall, waker_kind, waker_tid, waker_thread, waker_stack, maybe_idle "
                   "FROM long_waits WHERE {} AND id IN ({})",
                   is_long_wait_in(scope), list_of(ids)),
       [&](AnswerRow& row) {
@@ -64,12 +99,15 @@ std::vector<Occurrence> occurrences_in(Cluster& store, const Scope& scope, std::
         std::map<Hash, Hash>& own = labels[row.hash()];
         own.insert({row.hash(), row.hash()});
       });
-  ask(store, fmt::format("SELECT DISTINCT hash FROM flights WHERE hash IN ({})", list_of(ids)),
-      [&](AnswerRow& row) { by_id[row.hash()].has_flight = true; });
+  std::vector<LongWaitRow> waits;
+  waits.reserve(by_id.size());
+  for (const auto& entry : by_id) waits.push_back(entry.second.row);
+  const std::vector<FlightRow> flights = flights_near(store, waits);
   std::vector<Occurrence> occurrences;
   for (const Hash id : ids) {
     Occurrence& occurrence = occurrences.emplace_back(by_id[id]);
     occurrence.labels = labels[occurrence.row.series];
+    occurrence.has_flight = best_flight(flights, occurrence.row).has_value();
   }
   return occurrences;
 }
@@ -77,7 +115,8 @@ std::vector<Occurrence> occurrences_in(Cluster& store, const Scope& scope, std::
 std::vector<Stalls> stalls_in(Cluster& store, const Scope& scope) {
   const std::string once = fmt::format(
       "(SELECT id, argMax(stack, dur) AS place, argMax(state, dur) AS doing, max(dur) AS length, "
-      "min(host) AS machine, max(timed) AS asked FROM long_waits WHERE {} GROUP BY id) AS once",
+      "min(host) AS machine, max(timed) AS asked, min(maybe_idle) AS lull FROM long_waits WHERE {} "
+      "GROUP BY id) AS once",
       is_long_wait_in(scope));
   const auto key_in = [](AnswerRow& row) {
     return StackState{row.hash(), static_cast<State>(row.integer())};
@@ -86,7 +125,7 @@ std::vector<Stalls> stalls_in(Cluster& store, const Scope& scope) {
   ask(store,
       fmt::format(
           "SELECT place, doing, count(*), count(DISTINCT machine), sum(CAST(length AS DOUBLE)), "
-          "max(length), max(asked) FROM {} GROUP BY place, doing",
+          "max(length), max(asked), min(lull) FROM {} GROUP BY place, doing",
           once),
       [&](AnswerRow& row) {
         const StackState key = key_in(row);
@@ -96,6 +135,7 @@ std::vector<Stalls> stalls_in(Cluster& store, const Scope& scope) {
         stalls.total += row.real();
         stalls.longest = std::max(stalls.longest, row.integer());
         stalls.timed = row.integer() != 0 || stalls.timed;
+        stalls.maybe_idle = row.integer() != 0 || stalls.maybe_idle;
       });
   ask(store,
       fmt::format("SELECT place, doing, floor(2 * log2(length + 1)) AS step, count(*) FROM {} "
@@ -115,8 +155,18 @@ std::vector<Stalls> stalls_in(Cluster& store, const Scope& scope) {
 }
 
 std::optional<std::string> flight_of(Cluster& store, Hash wait) {
+  // The flight may have come before its wait, which then is known only by its id.
+  LongWaitRow longest{wait};
+  ask(store,
+      fmt::format("SELECT id, ts, dur, series, host FROM long_waits WHERE id = {}", raw(wait)),
+      [&](AnswerRow& row) {
+        const LongWaitRow report{row.hash(), row.integer(), row.integer(), row.hash(), row.hash()};
+        if (report.dur >= longest.dur) longest = report;
+      });
+  const std::optional<Hash> flight = best_flight(flights_near(store, {longest}), longest);
+  if (!flight) return std::nullopt;
   std::optional<std::string> bytes;
-  ask(store, fmt::format("SELECT body FROM flights WHERE hash = {} LIMIT 1", raw(wait)),
+  ask(store, fmt::format("SELECT body FROM flights WHERE hash = {} LIMIT 1", raw(*flight)),
       [&](AnswerRow& row) { bytes = flight_in(row.text()); });
   return bytes;
 }

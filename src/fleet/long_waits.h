@@ -27,12 +27,14 @@ struct Stalls {
   std::int64_t hosts = 0;
   double total = 0;
   Nanos longest = 0;
-  bool timed = false;  // The thread asked to sleep.
+  bool timed = false;       // The thread asked to sleep.
+  bool maybe_idle = false;  // As in upload::LongWait.
 };
 
 std::vector<Stalls> stalls_in(Cluster& store, const Scope& scope);
 
-// The bytes of a .dwell file.
+// The bytes of a .dwell file: the one that the wait triggered, or else the one of its host that
+// covers most of it.
 std::optional<std::string> flight_of(Cluster& store, Hash wait);
 
 }  // namespace dwell::fleet

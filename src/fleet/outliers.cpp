@@ -89,6 +89,26 @@ std::vector<Hash> suspects_in(Cluster& store, const Scope& scope, std::size_t ho
   return suspects;
 }
 
+// The length by which a stack is ranked. A wait that may be a lull counts a second at most, and
+// ever less beyond ten seconds: by then most clients have given up, and an idle loop has not.
+double telling_length(const Stalls& stalls) {
+  const auto longest = static_cast<double>(stalls.longest);
+  if (!stalls.maybe_idle) return stalls.timed ? longest / 10 : longest;
+  constexpr double kMost = kSecond;
+  return std::min({longest / 4, kMost, kMost * 10 * kSecond / std::max(longest, 1.0)});
+}
+
+// A fleet has many event loops, so only the first few that may be lulls come before sure stalls.
+void put_lulls_last(std::vector<Stalls>& ranked) {
+  constexpr std::size_t kFewLulls = 3;
+  std::vector<Stalls> first, last;
+  std::size_t lulls = 0;
+  for (const Stalls& stalls : ranked)
+    (stalls.maybe_idle && ++lulls > kFewLulls ? last : first).push_back(stalls);
+  first.insert(first.end(), last.begin(), last.end());
+  ranked = std::move(first);
+}
+
 }  // namespace
 
 std::vector<Stalls> rare_and_long(Cluster& store, const Scope& scope,
@@ -100,9 +120,9 @@ std::vector<Stalls> rare_and_long(Cluster& store, const Scope& scope,
     return std::min(stalls.total / (static_cast<double>(stalls.hosts) * observed / hosts), 1.0);
   };
   const auto surprise = [&](const Stalls& stalls) {
-    return static_cast<double>(stalls.longest) /
+    return telling_length(stalls) /
            static_cast<double>(std::max<std::int64_t>(stalls.like_longest, 1)) *
-           std::max(std::pow(1 - habit(stalls), 2), 0.001) * (stalls.timed ? 0.1 : 1);
+           std::max(std::pow(1 - habit(stalls), 2), 0.001);
   };
   std::vector<Stalls> all = stalls_in(store, scope);
   std::erase_if(all, [&](const Stalls& stalls) {
@@ -110,9 +130,10 @@ std::vector<Stalls> rare_and_long(Cluster& store, const Scope& scope,
     const bool frequent =
         static_cast<double>(stalls.like_longest) > std::max(kFew, observed / kHour);
     const bool everywhere = stalls.hosts > 1 && static_cast<double>(stalls.hosts) > hosts / 2;
-    return frequent || (habit(stalls) > 0.5 && (everywhere || stalls.timed));
+    return frequent || (habit(stalls) > 0.5 && (everywhere || stalls.timed || stalls.maybe_idle));
   });
   std::ranges::stable_sort(all, std::greater<>(), surprise);
+  put_lulls_last(all);
   all.resize(std::min(all.size(), most));
   return all;
 }

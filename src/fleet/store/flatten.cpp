@@ -56,7 +56,8 @@ class Flattener {
                                .weight = static_cast<std::int64_t>(loss.count)});
     }
     for (const upload::Flight& flight : upload_.flights) {
-      rows_.flights.push_back({wait_id(flight.wait_id), flight_text(flight.bytes)});
+      rows_.flights.push_back(
+          {wait_id(flight.wait_id), host_, upload_.start, upload_.dur, flight_text(flight.bytes)});
     }
     const std::vector<bool> known = written.has(defined_, now);
     std::unordered_set<Hash> done;
@@ -137,7 +138,8 @@ class Flattener {
                                     wait.syscall.find("nanosleep") != std::string::npos),
            wait.pid, wait.tid, text(wait.thread), text(wait.syscall),
            wait.waker_kind ? static_cast<std::int8_t>(*wait.waker_kind) : kNoWaker, wait.waker_tid,
-           text(wait.waker_thread), wait.waker_stack ? stacks_[*wait.waker_stack] : Hash{}});
+           text(wait.waker_thread), wait.waker_stack ? stacks_[*wait.waker_stack] : Hash{},
+           static_cast<std::int8_t>(wait.maybe_idle)});
     }
   }
 

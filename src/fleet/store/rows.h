@@ -59,10 +59,11 @@ struct LongWaitRow {
   std::int64_t waker_tid = 0;
   Hash waker_thread{};
   Hash waker_stack{};
+  std::int8_t maybe_idle = 0;
 
   auto cells() const {
     return std::tie(id, ts, dur, series, host, stack, state, ended, timed, pid, tid, thread,
-                    syscall, waker_kind, waker_tid, waker_thread, waker_stack);
+                    syscall, waker_kind, waker_tid, waker_thread, waker_stack, maybe_idle);
   }
 };
 
@@ -74,7 +75,17 @@ struct LabelRow {
   auto cells() const { return std::tie(name, content, series); }
 };
 
-// A row of `texts`, or of `flights`, whose hash is its wait's id.
+// It serves each long wait of its host that overlaps its time.
+struct FlightRow {
+  Hash hash{};  // The id of the wait that triggered it.
+  Hash host{};
+  Nanos ts = 0;
+  Nanos dur = 0;
+  std::string body;
+
+  auto cells() const { return std::tie(hash, host, ts, dur, body); }
+};
+
 struct TextRow {
   Hash hash{};
   std::string body;
@@ -104,7 +115,7 @@ struct UploadRows {
   std::vector<SumRow> sums;
   std::vector<SumRow> watches;
   std::vector<LongWaitRow> long_waits;
-  std::vector<TextRow> flights;
+  std::vector<FlightRow> flights;
   std::vector<ReceiptRow> receipts;  // One.
 };
 

@@ -28,9 +28,10 @@ constexpr std::array kTables{
                     "id BIGINT, ts BIGINT, dur BIGINT, series BIGINT, host BIGINT, stack BIGINT, "
                     "state TINYINT, ended TINYINT, timed TINYINT, pid BIGINT, tid BIGINT, "
                     "thread BIGINT, syscall BIGINT, waker_kind TINYINT, waker_tid BIGINT, "
-                    "waker_thread BIGINT, waker_stack BIGINT",
+                    "waker_thread BIGINT, waker_stack BIGINT, maybe_idle TINYINT",
                     "stack, ts", kDay},
-    TableDefinition{"flights", kTexts, "hash", kDay},
+    TableDefinition{"flights", "hash BIGINT, host BIGINT, ts BIGINT, dur BIGINT, body VARCHAR",
+                    "hash", kDay},
     TableDefinition{"receipts",
                     "sent BIGINT, id_high BIGINT, id_low BIGINT, start BIGINT, deadline BIGINT",
                     "sent", kDay, true},

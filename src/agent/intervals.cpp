@@ -6,6 +6,8 @@
 #include <array>
 #include <utility>
 
+#include "record/recorder.h"
+
 namespace dwell::agent {
 namespace {
 
@@ -69,13 +71,29 @@ void Intervals::add_wait(const WaitRow& row, bool is_preview) {
   const auto earlier = std::ranges::find_if(
       life.open, [&](const OpenWait& open) { return row.ts < open.until && open.ts < end; });
   const bool goes_on = earlier != life.open.end();
-  const std::uint64_t id = goes_on ? earlier->id : wait_id(life.row.tid, row.ts);
+  const OpenWait report{
+      row.ts, end, goes_on ? earlier->id : wait_id(life.row.tid, row.ts),
+      goes_on && earlier->is_stall.has_value() ? earlier->is_stall : judge(row, life)};
   Book& book = book_of(life, row.ts, end);
   add_time(row, goes_on ? &*earlier : nullptr, is_preview, book);
-  if (row.dur >= options_.keep_over) add_long_wait(row, life, id, book);
+  if (row.dur >= options_.keep_over) add_long_wait(row, life, report, book);
   if (goes_on) life.open.erase(earlier);
-  if (is_preview) life.open.push_back({row.ts, end, id});
+  if (is_preview) life.open.push_back(report);
   if (!is_preview) life.last_wait_end = std::max(life.last_wait_end, end);
+}
+
+// Whether a wait that may be for work is a stall. Empty for other waits, and while it is short.
+std::optional<bool> Intervals::judge(const WaitRow& row, const Life& life) {
+  if (stacks_->for_work(row) != ForWork::maybe) return std::nullopt;
+  const std::uint64_t stack = stacks_->identity_of(row.path);
+  const Nanos slept = row.dur - row.runqueue_ns.value_or(0);
+  if (slept >= options_.keep_over) return habits_.add_long(stack, row.ts, slept);
+  const bool is_whole = row.ended && row.ts > life.row.start_ts;
+  if (is_whole && row.dur > 0 && upload::WaitHabits::is_short(slept, options_.keep_over)) {
+    habits_.add_short(stack, row.ts,
+                      static_cast<double>(row.weight) / static_cast<double>(row.dur));
+  }
+  return std::nullopt;
 }
 
 // If the wait was sampled, what is left of it stands for as many others as the whole would.
@@ -88,7 +106,7 @@ void Intervals::add_time(const WaitRow& row, const OpenWait* earlier, bool is_pr
     return static_cast<Nanos>(static_cast<__int128>(row.weight) * std::max(edge, uploaded) /
                               row.dur);
   };
-  const upload::SumTally::Place place{stack, row.state, stacks_->is_for_work(row)};
+  const upload::SumTally::Place place{stack, row.state, stacks_->for_work(row) != ForWork::no};
   // A preemption is all queueing, and so is a wait whose wake-up came as it began.
   const Nanos woken = row.dur - row.runqueue_ns.value_or(row.throttled_ns);
   const Nanos released = woken + row.throttled_ns;
@@ -115,8 +133,9 @@ void Intervals::add_time(const WaitRow& row, const OpenWait* earlier, bool is_pr
   }
 }
 
-void Intervals::add_long_wait(const WaitRow& row, const Life& life, std::uint64_t id, Book& book) {
-  upload::LongWait wait{.id = id,
+void Intervals::add_long_wait(const WaitRow& row, const Life& life, const OpenWait& report,
+                              Book& book) {
+  upload::LongWait wait{.id = report.id,
                         .ts = row.ts,
                         .dur = row.dur,
                         .ended = row.ended,
@@ -126,9 +145,14 @@ void Intervals::add_long_wait(const WaitRow& row, const Life& life, std::uint64_
                         .thread = life.row.name,
                         .syscall = row.syscall.value_or(""),
                         .stack = stacks_->stack_of(row.path),
-                        .waker_kind = row.waker_kind};
-  if (stacks_->is_for_work(row)) {
-    excuse_(life.row.tid, start_ + row.ts);
+                        .waker_kind = row.waker_kind,
+                        .maybe_idle = report.is_stall.value_or(false)};
+  if (const ForWork for_work = stacks_->for_work(row);
+      for_work != ForWork::no && !wait.maybe_idle) {
+    static_assert(kExcusedFor <= upload::WaitHabits::kLongMemory);
+    if (for_work == ForWork::always ||
+        habits_.is_idle(stacks_->identity_of(row.path), report.until))
+      excuse_(life.row.tid, start_ + row.ts);
     const Nanos queued = row.runqueue_ns.value_or(0);
     if (queued < options_.keep_over) return;
     keep_only_queueing(wait, queued,

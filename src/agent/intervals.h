@@ -11,6 +11,7 @@
 
 #include "agent/named_stacks.h"
 #include "agent/programs.h"
+#include "upload/wait_habits.h"
 
 namespace dwell::agent {
 
@@ -23,7 +24,8 @@ struct IntervalOptions {
 
 class Intervals {
  public:
-  // `excuse` hears of each long wait for work, by its thread and its start.
+  // `excuse` hears of each long wait at a stack that can have no stall, by its thread and its
+  // start.
   Intervals(IntervalOptions options, Programs& programs, LossLedger& losses,
             std::function<void(Tid, Nanos)> excuse);
 
@@ -42,6 +44,7 @@ class Intervals {
     Nanos ts = 0;
     Nanos until = 0;  // Up to here it has been uploaded.
     std::uint64_t id = 0;
+    std::optional<bool> is_stall;  // See judge().
   };
   struct Life {
     ThreadRow row;
@@ -60,7 +63,8 @@ class Intervals {
   Book& book_of(const Life& life, Nanos from, Nanos to);
   void add_wait(const WaitRow& row, bool is_preview);
   void add_time(const WaitRow& row, const OpenWait* earlier, bool is_preview, Book& book);
-  void add_long_wait(const WaitRow& row, const Life& life, std::uint64_t id, Book& book);
+  std::optional<bool> judge(const WaitRow& row, const Life& life);
+  void add_long_wait(const WaitRow& row, const Life& life, const OpenWait& report, Book& book);
   void forget_the_past();
 
   IntervalOptions options_;
@@ -68,6 +72,7 @@ class Intervals {
   LossLedger& losses_;
   std::function<void(Tid, Nanos)> excuse_;
   std::optional<NamedStacks> stacks_;
+  upload::WaitHabits habits_;
   Nanos start_ = 0;
   std::unordered_map<ThreadId, Life> lives_;
   std::map<std::string, std::uint64_t> reported_losses_;

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 
-#include "ingest/wait_kinds.h"
 #include "model/frame_names.h"
 
 namespace dwell::agent {
@@ -54,29 +53,38 @@ void NamedStacks::learn_names(Batch& batch) {
 }
 
 void NamedStacks::judge(const std::vector<WaitRow>& waits, const std::vector<bool>& joins) {
-  std::vector<bool*> verdicts;
+  std::vector<ForWork*> verdicts;
   std::vector<Sleep> sleeps;
   for (std::size_t i = 0; i < waits.size(); ++i) {
     if (waits[i].state != State::sleeping) continue;
     const auto [entry, is_new] = for_work_.try_emplace(case_of(waits[i]));
     const auto& [stack, syscall] = entry->first;
     // The thread that is joined may have been forgotten by the time that the wait ends.
-    entry->second = entry->second || joins[i];
+    if (joins[i]) entry->second = ForWork::always;
     if (!is_new || joins[i]) continue;
     Sleep sleep{.syscall = syscall};
     for (const std::uint32_t frame : table_.stack(stack))
       sleep.frames.emplace_back(table_.frame(frame).name);
     // A kernel thread has nothing but work to wait for.
-    entry->second = syscall.empty() && frame_names::is_marked_as_kernel(sleep.frames.at(0));
+    if (syscall.empty() && frame_names::is_marked_as_kernel(sleep.frames.at(0)))
+      entry->second = ForWork::always;
     verdicts.push_back(&entry->second);
     sleeps.push_back(std::move(sleep));
   }
-  const std::vector<bool> answers = are_for_work(sleeps);
-  for (std::size_t i = 0; i < answers.size(); ++i) *verdicts[i] = *verdicts[i] || answers[i];
+  const std::vector<ForWork> answers = are_for_work(sleeps);
+  for (std::size_t i = 0; i < answers.size(); ++i)
+    *verdicts[i] = std::max(*verdicts[i], answers[i]);
 }
 
-bool NamedStacks::is_for_work(const WaitRow& row) const {
-  return row.state == State::sleeping && for_work_.at(case_of(row));
+ForWork NamedStacks::for_work(const WaitRow& row) const {
+  return row.state == State::sleeping ? for_work_.at(case_of(row)) : ForWork::no;
+}
+
+std::uint64_t NamedStacks::identity_of(PathId path) const {
+  std::vector<upload::Hash> frames;
+  for (const std::uint32_t frame : table_.stack(stack_of(path)))
+    frames.push_back(upload::hash_of(table_.frame(frame)));
+  return raw(upload::hash_of(frames));
 }
 
 }  // namespace dwell::agent

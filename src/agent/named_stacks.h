@@ -6,6 +6,7 @@
 #include <unordered_map>
 
 #include "ingest/namer.h"
+#include "ingest/wait_kinds.h"
 #include "upload/tally.h"
 
 namespace dwell::agent {
@@ -19,7 +20,9 @@ class NamedStacks {
 
   // For the rows of such a batch.
   std::uint32_t stack_of(PathId path) const { return stacks_.at(raw(path)); }
-  bool is_for_work(const WaitRow& row) const;
+  ForWork for_work(const WaitRow& row) const;
+  // Unlike a stack's number, it outlasts this object.
+  std::uint64_t identity_of(PathId path) const;
 
   const upload::StackTable& table() const { return table_; }
   bool is_large() const;
@@ -37,7 +40,7 @@ class NamedStacks {
   // By the namer's ids, which count from 1.
   std::vector<std::uint32_t> frames_{0};
   std::vector<std::uint32_t> stacks_{0};
-  std::map<Case, bool> for_work_;
+  std::map<Case, ForWork> for_work_;
 };
 
 }  // namespace dwell::agent

@@ -21,7 +21,7 @@ constexpr const char* kTables = R"(
 
 }  // namespace
 
-std::vector<bool> are_for_work(const std::vector<Sleep>& sleeps) {
+std::vector<ForWork> are_for_work(const std::vector<Sleep>& sleeps) {
   if (sleeps.empty()) return {};
   const Database database({{"threads", "1"}, {"allocator_flush_threshold", "0B"}});
   database.query(std::string(kTables).append(embedded_wait_kinds_sql()));
@@ -39,9 +39,12 @@ std::vector<bool> are_for_work(const std::vector<Sleep>& sleeps) {
   for (const auto& [name, number] : numbers) frames.row(number, name);
   frames.close();
 
-  std::vector<bool> answers(sleeps.size());
-  const Result rows = database.query("SELECT stack_id FROM wait_kinds WHERE for_work");
-  for (std::size_t row = 0; row < rows.rows(); ++row) answers.at(rows.integer(row, 0)) = true;
+  std::vector<ForWork> answers(sleeps.size());
+  const Result rows = database.query(
+      "SELECT stack_id, kind IN ('condition', 'poll') FROM wait_kinds WHERE for_work");
+  for (std::size_t row = 0; row < rows.rows(); ++row) {
+    answers.at(rows.integer(row, 0)) = rows.boolean(row, 1) ? ForWork::maybe : ForWork::always;
+  }
   return answers;
 }
 

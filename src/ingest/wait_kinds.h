@@ -1,6 +1,7 @@
 // Asks the view `wait_kinds` about sleeps that are in no recording.
 #pragma once
 
+#include <cstdint>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -12,8 +13,10 @@ struct Sleep {
   std::string syscall;
 };
 
-// For each, whether a thread with nothing to do waits like this. A call takes some 20 ms, and holds
-// no memory afterwards.
-std::vector<bool> are_for_work(const std::vector<Sleep>& sleeps);
+// Whether a thread with nothing to do waits like this. `maybe`: so does one that awaits an answer.
+enum class ForWork : std::uint8_t { no, maybe, always };
+
+// A call takes some 20 ms, and holds no memory afterwards.
+std::vector<ForWork> are_for_work(const std::vector<Sleep>& sleeps);
 
 }  // namespace dwell

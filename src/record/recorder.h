@@ -40,6 +40,9 @@ struct RecordOptions {
   Nanos period() const { return kSecond / frequency; }
 };
 
+// A place that was idle may become busy, so an excuse must be renewed.
+inline constexpr Nanos kExcusedFor = 600 * kSecond;
+
 // Follows the target with all its threads and later children. Every call is on one thread.
 class Recorder : public Previewer {
  public:
@@ -49,7 +52,8 @@ class Recorder : public Previewer {
   virtual void poll(Nanos limit) = 0;
   // Reports open waits, last totals and losses. Returns the time at which the recording ends.
   virtual Nanos stop() = 0;
-  // The wait that began then, a few seconds ago at most, was for work; so are others at that place.
+  // The wait that began then, a few seconds ago at most, was for work; so are others at that place,
+  // for kExcusedFor.
   virtual void excuse(Tid /*tid*/, Nanos /*ts*/) {}
 };
 

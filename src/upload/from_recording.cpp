@@ -10,7 +10,9 @@
 #include "base/text.h"
 #include "model/events.h"
 #include "store/each_row.h"
+#include "upload/source_digest.h"
 #include "upload/tally.h"
+#include "upload/wait_habits.h"
 
 namespace dwell::upload {
 namespace {
@@ -40,6 +42,15 @@ constexpr const char* kUnnamedFrames = R"(
       AND NOT EXISTS (FROM meta WHERE key = 'source_format' AND value <> 'perf.data')
     GROUP BY name HAVING count(DISTINCT build_id) = 1)";
 
+constexpr const char* kMaybeForWork = R"(
+    SELECT thread_id, stack_id, ts, dur - coalesce(runqueue_ns, 0), count,
+           ended AND ts > start_ts
+    FROM all_waits JOIN all_threads USING (thread_id)
+    WHERE state = 'sleeping' AND stack_id IN (
+      SELECT stack_id FROM wait_kinds JOIN all_stacks USING (stack_id)
+      WHERE kind IN ('condition', 'poll') AND NOT ends_with(frames[1], '_[k]'))
+    ORDER BY ts + dur, thread_id)";
+
 WakerKind waker_named(std::string_view name) {
   for (const WakerKind kind :
        {WakerKind::thread, WakerKind::timer, WakerKind::disk, WakerKind::network}) {
@@ -55,6 +66,7 @@ class Converter {
 
   Upload convert() {
     describe();
+    upload_.source = source_digest(recording_, options_);
     read_programs();
     read_stacks();
     for (const PushedEvent& event : options_.events) add(event);
@@ -144,7 +156,25 @@ class Converter {
     }
   }
 
+  // The threads and starts of the stalls among the waits that may be for work. It goes by all
+  // waits, since a selection may leave out the short ones.
+  std::set<std::pair<std::int64_t, Nanos>> stalls_where_idle() const {
+    std::set<std::pair<std::int64_t, Nanos>> stalls;
+    WaitHabits habits;
+    const auto take = [&](const Result& rows, std::size_t row) {
+      const std::int64_t stack = rows.integer(row, 1);
+      const Nanos ts = rows.integer(row, 2), slept = rows.integer(row, 3);
+      if (rows.boolean(row, 5) && WaitHabits::is_short(slept, options_.keep_over))
+        habits.add_short(stack, ts, rows.real(row, 4));
+      if (slept >= options_.keep_over && habits.add_long(stack, ts, slept))
+        stalls.emplace(rows.integer(row, 0), ts);
+    };
+    for_each_row(recording_, kMaybeForWork, take);
+    return stalls;
+  }
+
   std::map<const Labels*, std::vector<LongWait>> long_waits() {
+    const auto stalls = stalls_where_idle();
     const Result rows = recording_.query(
         R"(SELECT w.thread_id, ts, dur, ended, state, t.pid, t.tid, t.name, syscall, stack_id,
                   waker_kind, waker.tid, waker.name, waker_stack_id, coalesce(runqueue_ns, 0)
@@ -169,7 +199,8 @@ class Converter {
                     .waker_thread = text(12)};
       if (!text(10).empty()) wait.waker_kind = waker_named(text(10));
       if (!rows.is_null(row, 13)) wait.waker_stack = stack_of_[number(13)];
-      if (wait.state == State::sleeping && for_work_.contains(number(9))) {
+      wait.maybe_idle = wait.state == State::sleeping && stalls.contains({number(0), number(1)});
+      if (wait.state == State::sleeping && for_work_.contains(number(9)) && !wait.maybe_idle) {
         if (number(14) < std::max<Nanos>(options_.keep_over, 1)) continue;
         keep_only_queueing(wait, number(14), State::runnable);
       }

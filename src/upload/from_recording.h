@@ -1,4 +1,4 @@
-// What `push` sends. The same file and labels always give the same upload.
+// What `push` sends. The same file and labels always give an upload with the same id.
 #pragma once
 
 #include "store/recording.h"
@@ -19,6 +19,7 @@ struct PushOptions {
   Nanos from = 0;
   Nanos to = 0;
   Nanos keep_over = 0;
+  std::string hidden_frames;  // Spells those filters that change stacks and leave weights alone.
 };
 
 // The recording must have been through apply_selection().

@@ -38,6 +38,8 @@ int run(const Arguments& arguments) {
   const Reading reading = open_reading(arguments);
   const Recording& recording = reading.recording;
   std::tie(options.from, options.to) = selected_time(recording, reading.selection);
+  options.hidden_frames =
+      fmt::format("{} {}", reading.selection.no_kernel, reading.selection.min_wait.value_or(0));
   for (const SampledEvent& event : exported_events(recording, reading.selection)) {
     options.events.push_back({event.name, event.unit.name, event.condition()});
   }

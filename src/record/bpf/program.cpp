@@ -228,7 +228,8 @@ void Program::want_process(Pid pid) {
 }
 
 void Program::excuse(std::uint64_t site) {
-  bpf_map_update_elem(map("work_sites"), &site, &site, BPF_ANY);
+  const Nanos until = monotonic_now() + kExcusedFor;
+  bpf_map_update_elem(map("work_sites"), &site, &until, BPF_ANY);
 }
 
 void Program::watch_cgroup_members() { attach("on_switch_in_cgroup"); }

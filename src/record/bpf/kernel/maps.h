@@ -91,7 +91,7 @@ struct {
   __type(value, __u32);
 } wanted SEC(".maps");
 
-// The sites at which user space has found long waits to be for work.
+// The sites at which user space has found long waits to be for work, and until when that holds.
 struct {
   __uint(type, BPF_MAP_TYPE_LRU_HASH);
   __type(key, __u64);

@@ -45,7 +45,8 @@ static __always_inline bool is_long_wait(struct task_struct* task, __u32 state, 
   if (!lasts_long(duration)) return false;
   if (!settings.excusing || state != DW_SLEEPING || lasts_long(runqueue)) return true;
   const __u64 site = site_of(task);
-  return !bpf_map_lookup_elem(&work_sites, &site);
+  const __u64* excused_until = bpf_map_lookup_elem(&work_sites, &site);
+  return !excused_until || bpf_ktime_get_ns() > *excused_until;
 }
 
 static __always_inline bool long_waits_have_budget(void) {

@@ -8,3 +8,5 @@ dwell_test(fleet_test SOURCES answers_test.cpp faults_test.cpp push_test.cpp ser
                               store_test.cpp
            USES test_fleet test_recordings NEEDS simulate_fleet workload)
 dwell_test(agent_test LIVE SOURCES agent_test.cpp USES agent test_fleet test_live)
+dwell_test(stalls_test SOURCES push_once_test.cpp stalls_test.cpp
+           USES agent test_fleet test_recordings NEEDS workload)

@@ -3,6 +3,7 @@
 #include <filesystem>
 
 #include "agent/programs.h"
+#include "base/fd.h"
 #include "base/text.h"
 #include "fleet/fixture.h"
 #include "record/fixture/cgroup.h"
@@ -137,7 +138,7 @@ TEST_P(EachBackend, AnOpenWaitIsInEachIntervalAndCountsOnce) {
   }
   EXPECT_EQ(count, 2);
   EXPECT_TRUE(within({0.001, 0}, total, waits[0]["dur"].integer() + waits[1]["dur"].integer()));
-  EXPECT_THAT(server.text({"export", "--since", "1m", "--to", "2099-01-01 00:00"}),
+  EXPECT_THAT(server.text({"export", "--since", "1m", "--to", "2090-01-01 00:00"}),
               HasSubstr("take_other_lock"));
 }
 
@@ -181,6 +182,74 @@ TEST_F(Agent, AttachesTheFlightRecordingToTheStall) {
   server.text({"flight", std::string(wait["id"].text()), "-o", place.folder / "stall.dwell"});
   EXPECT_THAT(run_dwell({"export", place.folder / "stall.dwell"}).out, HasSubstr("take_order"));
   EXPECT_TRUE(std::filesystem::is_empty(live.dir() / "a"));
+}
+
+TEST_F(Agent, EveryWaitThatAFlightCoversLeadsToIt) {
+  const Host host(live, server, "a", live.workload({"two_stalled", "1500"}),
+                  {"--last", "3s", "--trigger", "1s"});
+  host.stall();
+  host.finish();
+  const std::vector<Json> waits = under("take_order", server.json({"waits"})["waits"]);
+  ASSERT_EQ(waits.size(), 2U);
+  Words flights;
+  for (const Json& wait : waits) {
+    ASSERT_TRUE(wait["has_flight"].truth());
+    const std::string id(wait["id"].text());
+    server.text({"flight", id, "-o", place.folder / id});
+    flights.push_back(read_file(place.folder / id).value_or(id));
+  }
+  EXPECT_TRUE(flights[0] == flights[1]);
+}
+
+class SlowAnswers : public Agent, public testing::WithParamInterface<std::string> {
+ protected:
+  // Returns once the agent has uploaded a second of quick answers.
+  Host start(const std::string& milliseconds, const std::string& count) {
+    Host host(live, server, "a", live.workload({"slow_answers", GetParam(), milliseconds, count}),
+              {"--interval", "500ms"});
+    EXPECT_TRUE(
+        eventually([&] { return server.json({"top"})["observed_ns"].integer() > kSecond; }));
+    return host;
+  }
+};
+INSTANTIATE_TEST_SUITE_P(Agent, SlowAnswers, testing::Values("poll", "select", "condition"),
+                         [](const auto& given) { return given.param; });
+
+TEST_P(SlowAnswers, OneIsAStallAndComesFirstWithItsWaker) {
+  const Host host = start("2000", "1");
+  host.stall();
+  // Else the stall would fill most of the client's life.
+  ASSERT_TRUE(
+      eventually([&] { return server.json({"top"})["observed_ns"].integer() > 6 * kSecond; }));
+  host.finish();
+  const Json wait = server.json({"outliers"})["rare"].items().at(0)["waits"].items().at(0);
+  EXPECT_THAT(wait["frames"].texts(), Contains("await_answer")) << server.text({"outliers"});
+  EXPECT_GE(wait["dur"].integer(), 1900 * kMillisecond);
+  EXPECT_TRUE(wait["ended"].truth());
+  EXPECT_EQ(wait["waker"]["thread"].text(), "server");
+  EXPECT_THAT(wait["waker"]["frames"].texts(), Contains("give_answer"));
+}
+
+TEST_P(SlowAnswers, ManyAreALullAndOnlyAFewAreKept) {
+  const Host host = start("150", "12");
+  host.stall();
+  host.finish();
+  EXPECT_LE(under("await_answer", server.json({"waits", "--state", "sleeping"})["waits"]).size(),
+            3U);
+}
+
+TEST_F(Agent, WarnsOnceOfAllTheBinariesThatWereGone) {
+  const std::string loop = R"(echo ready; until [ -e go ]; do sleep 0.05; done
+      for i in $(seq 12); do cp /bin/sleep p$i; ./p$i 0.11; rm p$i; done)";
+  const Host host(live, server, "a", {"sh", "-c", loop});
+  // It can open none of them in time.
+  host.agent->signal(SIGSTOP);
+  live.dir().write("go", "");
+  host.workload->wait();
+  host.agent->signal(SIGCONT);
+  const std::string said = host.agent->wait().err;
+  EXPECT_THAT(said, HasSubstr("was gone"));
+  EXPECT_EQ(said.find("was gone"), said.rfind("was gone")) << said;
 }
 
 TEST_F(Agent, WhatAKilledOneHadSpooledIsSentByTheNext) {

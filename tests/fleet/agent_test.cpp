@@ -37,7 +37,7 @@ struct Host {
   // Returns what the workload printed.
   std::string finish() const {
     workload->signal(SIGUSR1);
-    const std::string figures = workload->wait().out;
+    std::string figures = workload->wait().out;
     const Outcome outcome = agent->wait();
     EXPECT_EQ(outcome.status, 0) << outcome;
     return figures;

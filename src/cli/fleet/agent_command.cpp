@@ -63,7 +63,7 @@ std::string spool_folder(const Arguments& arguments, const Url& server) {
       fmt::format("spool/{:016x}", static_cast<std::uint64_t>(upload::hash_of(server.text())));
   if (const std::string state = environment("STATE_DIRECTORY"); !state.empty())
     return state + "/" + name;
-  const std::string folder = xdg_file("XDG_STATE_HOME", ".local/state", name);
+  std::string folder = xdg_file("XDG_STATE_HOME", ".local/state", name);
   if (folder.empty()) throw UsageError("there is no home folder for the spool", "--spool DIR");
   return folder;
 }

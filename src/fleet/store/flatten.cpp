@@ -122,7 +122,7 @@ class Flattener {
 
   void add(const upload::Series& series) {
     JsonWriter json;
-    const std::string event =
+    std::string event =
         finished(json.begin_array().value(series.event).value(series.unit).end_array());
     const SumRow common{upload_.start, hash_of(event), series_of(series.labels), host_};
     define(common.event, [event] { return event; });

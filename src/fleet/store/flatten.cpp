@@ -57,7 +57,8 @@ class Flattener {
                                .weight = static_cast<std::int64_t>(loss.count)});
     }
     for (const upload::Flight& flight : upload_.flights) {
-      rows_.flights.push_back({wait_id(flight.wait_id), flight_text(flight.bytes)});
+      rows_.flights.push_back(
+          {wait_id(flight.wait_id), host_, upload_.start, upload_.dur, flight_text(flight.bytes)});
     }
     const std::vector<bool> known = written.has(defined_, now);
     for (std::size_t i = 0; i < defined_.size(); ++i) {
@@ -123,7 +124,7 @@ class Flattener {
 
   void add(const upload::Series& series) {
     JsonWriter json;
-    const std::string event =
+    std::string event =
         finished(json.begin_array().value(series.event).value(series.unit).end_array());
     const SumRow common{upload_.start, hash_of(event), series_of(series.labels), host_};
     define(common.event, [event] { return event; });
@@ -139,7 +140,8 @@ class Flattener {
                                     wait.syscall.find("nanosleep") != std::string::npos),
            wait.pid, wait.tid, text(wait.thread), text(wait.syscall),
            wait.waker_kind ? static_cast<std::int8_t>(*wait.waker_kind) : kNoWaker, wait.waker_tid,
-           text(wait.waker_thread), wait.waker_stack ? stacks_[*wait.waker_stack] : Hash{}});
+           text(wait.waker_thread), wait.waker_stack ? stacks_[*wait.waker_stack] : Hash{},
+           static_cast<std::int8_t>(wait.maybe_idle)});
     }
   }
 

@@ -41,7 +41,10 @@ function(dwell_library name)
   list(REMOVE_ITEM sources ${arg_EXCEPT} "")
   add_library(${name} STATIC ${sources})
   dwell_defaults(${name})
-  set_property(TARGET ${name} PROPERTY PRECOMPILE_HEADERS_REUSE_FROM source_headers)
+  # When it optimises with a precompiled header, GCC 12 sees overflows in std::string that are none.
+  if(CMAKE_BUILD_TYPE STREQUAL "Sanitize")
+    set_property(TARGET ${name} PROPERTY PRECOMPILE_HEADERS_REUSE_FROM source_headers)
+  endif()
   target_link_libraries(${name} PUBLIC ${arg_USES})
 endfunction()
 

@@ -11,7 +11,11 @@ set(CMAKE_C_FLAGS_RELEASE "-O2")
 set(CMAKE_CXX_FLAGS_RELEASE "-O2")
 
 set(DWELL_WARNINGS -Wall -Wextra -Wshadow -Wconversion -Wno-sign-conversion
-                   -Wno-missing-field-initializers -Werror -Wno-error=invalid-pch)
+                   -Wno-missing-field-initializers -Werror)
+if(CMAKE_BUILD_TYPE STREQUAL "Sanitize")
+  # There the source has a precompiled header too, which a library's own flags may not fit.
+  list(APPEND DWELL_WARNINGS -Wno-error=invalid-pch)
+endif()
 if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU" AND CMAKE_CXX_COMPILER_VERSION VERSION_LESS 13)
   # GCC 12 reports overlaps that do not exist in std::string concatenation (GCC bug 105329).
   list(APPEND DWELL_WARNINGS -Wno-restrict)

@@ -1,5 +1,7 @@
 """How long a compile's perf.data with DWARF stacks takes to import, against `perf script`."""
 
+import tempfile
+
 from harness.bench import RECORDING, Bench, new_bench
 from harness.pages import table
 from harness.peers import PERF_SCRIPT
@@ -12,14 +14,18 @@ DWELL, PEER = "`dwell import`", "`perf script --no-inline`"
 
 
 def record_compile(bench: Bench) -> None:
-    """A first compile, without perf, tells which frequency gives the number of samples."""
-    make = ROOT / "tests/programs/make"
-    (bench.folder / "trial").mkdir()
-    timed = bench.run([make, bench.folder / "trial", "16", "bash", "-c",
-                       'TIMEFORMAT="%U %S"; time "$@"', "bash"])
-    frequency = round(SAMPLES / sum(map(float, timed.output.split()[-2:])))
-    bench.run([make, bench.folder, "16", "perf", "record", "--event", "cpu-clock", "--freq",
-               str(frequency), "--call-graph", "dwarf", "--mmap-pages", "32M", "--"])
+    """The frequency is corrected until the compile gives the number of samples, within a tenth."""
+    frequency = 2500
+    for _ in range(5):
+        with tempfile.TemporaryDirectory(dir=bench.folder) as folder:
+            bench.run([ROOT / "tests/programs/make", folder, "16", "perf", "record", "--event",
+                       "cpu-clock", "--freq", str(frequency), "--call-graph", "dwarf",
+                       "--mmap-pages", "32M", "--"])
+        samples = len(bench.run(["perf", "script", "--fields", "tid"]).output.splitlines())
+        if abs(samples - SAMPLES) < SAMPLES / 10:
+            return
+        frequency = round(frequency * SAMPLES / samples)
+    raise BenchError(f"the compile gives {samples} samples: the machine's speed varies too much")
 
 
 def seconds_of(bench: Bench, reader: str) -> float:

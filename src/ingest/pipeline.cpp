@@ -35,7 +35,7 @@ struct Pipeline::Impl {
       return;
     }
     chunk_bytes = std::min(chunk_bytes + chunk_bytes / 8, kImportedChunkBytes);
-    writing.wait_for_empty_queue();
+    writing.wait_for_room();
     collector.forget_the_past();
     writing.submit(collector.take_chunk());
   }

@@ -29,9 +29,11 @@ WritingThread::~WritingThread() {
   join();
 }
 
-void WritingThread::wait_for_empty_queue() {
+// The reader can so go on while the first chunk's debug files are unpacked.
+void WritingThread::wait_for_room() {
+  constexpr std::size_t kMostQueued = 4;
   std::unique_lock lock(mutex_);
-  changed_.wait(lock, [this] { return queue_.empty() || failure_; });
+  changed_.wait(lock, [this] { return queue_.size() < kMostQueued || failure_; });
 }
 
 void WritingThread::submit(Chunk chunk) {

@@ -28,8 +28,8 @@ class WritingThread {
   void submit(Chunk chunk);
   // What has been submitted and is not yet in the file.
   std::size_t backlog_bytes() const { return backlog_bytes_.load(std::memory_order_relaxed); }
-  // Until the thread has taken up the last chunk, or has failed.
-  void wait_for_empty_queue();
+  // Until only a few chunks wait for the thread, or it has failed.
+  void wait_for_room();
   // Throws what ended the thread, if anything has.
   void rethrow_failure();
   // Waits for the backlog to be written, and closes the file.

@@ -284,6 +284,9 @@ void Writer::write(const Batch& batch) {
 void Writer::finish() {
   prepare();
   impl_->totals.meta.push_back({std::string(kFinishedKey), "true"});
+  // Nothing else of an import runs by now, so its last rows can be compressed on two CPUs.
+  if (impl_->publication != Publication::at_first_write)
+    impl_->attempt([](const Database& database) { database.query("SET threads = 2"); });
   impl_->commit();
   if (impl_->publication != Publication::never) impl_->file.publish();
   impl_->database.reset();

@@ -37,7 +37,7 @@ void Accounts::give_out(Task& task, Nanos from, Nanos to, State state, const Sav
 }
 
 void Accounts::sample(Task& task, Nanos ts, const RawStack& stack) {
-  if (!open_ && (task.displaced || saved_bytes_ > kMostSavedBytes)) return;
+  if (!open_ && (!may_open_ || task.displaced || saved_bytes_ > kMostSavedBytes)) return;
   // The last one waits, since it also takes the rest of the run.
   if (open_ && !task.samples.empty()) settle_run(task, task.samples.back().ts);
   saved_bytes_ += task.samples.emplace_back(CpuSample{ts, SavedStack(&stack)}).stack.bytes();

@@ -23,6 +23,7 @@ class Accounts {
   // A running thread's stack, which takes the time since the one before.
   void sample(Task& task, Nanos ts, const RawStack& stack);
   void drop_samples(Task& task);
+  void expect_no_switches() { may_open_ = false; }
 
   void leave_cpu(Task& task, Nanos ts, const Departure& departure, SavedStack stack);
   // The wait that it is in turns out to be of another kind.
@@ -47,6 +48,7 @@ class Accounts {
 
   Outlet& outlet_;
   bool open_ = false;
+  bool may_open_ = true;
   std::size_t saved_bytes_ = 0;
 };
 

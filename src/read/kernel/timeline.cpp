@@ -317,6 +317,8 @@ void Timeline::hit(const Occasion& at, std::string_view subsystem, std::string_v
   self.interpret(scene, event.meaning);
 }
 
+void Timeline::expect_no_switches() { impl_->accounts.expect_no_switches(); }
+
 void Timeline::sample(const Occasion& at, std::string_view event, std::int64_t weight, State state,
                       const RawStack& stack) {
   Impl& self = *impl_;

@@ -35,6 +35,9 @@ class Timeline {
   // what a task's state bits mean. Either may be empty.
   void set_machine(std::string_view architecture, std::string_view release);
 
+  // The source is known to be a plain profile. Its stacks are then not kept for a first switch.
+  void expect_no_switches();
+
   // It becomes a row of `events`, and whatever else it means. `subsystem` may be empty; `stack` is
   // the current task's, and null if the source has none.
   void hit(const Occasion& at, std::string_view subsystem, std::string_view name,

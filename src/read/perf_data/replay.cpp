@@ -35,9 +35,11 @@ void Replay::prepare() {
   }
   timeline_.set_machine(description_.fact("architecture"), description_.fact("kernel"));
   const std::deque<FileEvent>& events = description_.events().all();
+  const bool has_switches = std::ranges::any_of(events, tells_of_switches);
+  if (!has_switches) timeline_.expect_no_switches();
   if (std::ranges::any_of(events, is_off_cpu)) {
     off_cpu_.emplace(sink_);
-    timeline_is_used_ = std::ranges::any_of(events, tells_of_switches);
+    timeline_is_used_ = has_switches;
   }
 }
 

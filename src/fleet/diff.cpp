@@ -139,8 +139,8 @@ FleetDiff find_diff(Cluster& store, const DiffSide& before, const DiffSide& afte
       one.hosts_after += share.weight_after != 0 ? 1 : 0;
     }
   }
-  std::ranges::stable_partition(changes,
-                                [](const StackChange& one) { return one.change.is_finding(); });
+  std::stable_partition(changes.begin(), changes.end(),
+                        [](const StackChange& one) { return one.change.is_finding(); });
   changes.resize(std::min(changes.size(), most));
   return diff;
 }

@@ -112,8 +112,8 @@ void Spool::count_dropped(const std::string& body, const std::string& cause) {
 std::vector<std::string> Spool::choose_victims(std::uint64_t needed) {
   std::vector<File> files = list();
   for (const File& file : files) needed += file.size;
-  std::ranges::stable_partition(files,
-                                [](const File& file) { return file.name.ends_with(kFlight); });
+  std::stable_partition(files.begin(), files.end(),
+                        [](const File& file) { return file.name.ends_with(kFlight); });
   std::vector<std::string> victims;
   for (const File& file : files) {
     if (needed <= most_bytes_) break;

@@ -92,7 +92,7 @@ TEST_F(FleetAnswers, FindNewStacksAndOddHosts) {
 
 TEST_F(FleetAnswers, ARareWaitOutranksLongerOnesThatAreRoutineOrAskedFor) {
   send_all([](UploadBuilder& upload, int host, int minute) {
-    const auto id = static_cast<std::uint64_t>(10 * minute);
+    const auto id = 10 * static_cast<std::uint64_t>(minute);
     upload.stall("main;tick", {.id = id + 1, .dur = 5 * kSecond, .syscall = "read"});
     upload.stall("main;lock",
                  {.id = id + 2, .dur = (host == 3 && minute == 4 ? 2000 : 110) * kMillisecond});

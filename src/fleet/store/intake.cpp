@@ -10,11 +10,11 @@
 namespace dwell::fleet {
 
 // Each waiting upload holds one of the server's threads. So that a shard which hangs does not get
-// them all, its uploads are turned away, and while it fails, only one at a time tries it.
+// them all, its uploads are turned away, and after a time-out they hardly wait.
 void Intake::wait_for_turn(Entry& own, std::unique_lock<std::mutex>& lock) {
   waiting_.push_back(&own);
   while (!own.done && has_leader_) {
-    const Nanos patience = failing_ ? 2 * shard_.dialect().between_inserts : 10 * kSecond;
+    const Nanos patience = timed_out_ ? kSecond / 2 : 10 * kSecond;
     const Nanos left = led_since_ + patience - monotonic_now();
     if (left > 0) {
       changed_.wait_for(lock, std::chrono::nanoseconds(left));
@@ -52,7 +52,7 @@ bool Intake::add(const Accepted& accepted) {
       entry->failure = failure;
     }
     has_leader_ = false;
-    failing_ = failure != nullptr;
+    timed_out_ = failure && monotonic_now() - led_since_ > 5 * kSecond;
     changed_.notify_all();
   }
   if (own.failure) std::rethrow_exception(own.failure);

@@ -49,7 +49,7 @@ class Intake {
   std::vector<Entry*> waiting_;
   bool has_leader_ = false;
   Nanos led_since_ = 0;
-  bool failing_ = false;  // The last commit failed.
+  bool timed_out_ = false;  // The last commit failed, and took long to.
 
   std::mutex inserting_;
   Nanos last_insert_ = 0;  // Only the leader uses it.

@@ -206,9 +206,11 @@ TEST(Jit, NodeFramesAreNamedFromItsOwnTmp) {
   const Live live;
   DWELL_SKIP_IF(namespaces_obstacle(live));
   if (!on_path("node")) GTEST_SKIP() << "node is not installed";
-  const char* script = R"(
+  std::string script = R"(
     function napInScript() { Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, 200); }
     napInScript();)";
+  // The container's /tmp ends with it, and a sanitized recorder can be seconds behind.
+  if (kSanitized) script += "setTimeout(() => {}, 4000);";
   const Profile profile = live.record(in_container(
       {"node", "--perf-basic-prof", "--interpreted-frames-native-stack", "-e", script}));
   EXPECT_GE(time_in_frame_like(profile, "%napInScript%"), 190 * kMillisecond) << profile.heaviest();

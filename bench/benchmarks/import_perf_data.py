@@ -7,8 +7,9 @@ from harness.pages import table
 from harness.peers import PERF_SCRIPT
 from harness.programs import ROOT, BenchError
 from harness.rounds import interleave, summary
+from harness.targets import Report, at_least
 
-ROUNDS = 3
+ROUNDS = 7
 SAMPLES = 40_000
 DWELL, PEER = "`dwell import`", "`perf script --no-inline`"
 
@@ -48,14 +49,16 @@ def stacks_of_dwell(bench: Bench) -> tuple[int, int]:
     return int(stacks), int(with_main)
 
 
-def measure(rounds: int) -> str:
+def measure(rounds: int) -> Report:
     with new_bench() as bench:
         record_compile(bench)
         times = interleave(rounds, [DWELL, PEER], lambda reader: seconds_of(bench, reader))
         stacks = {DWELL: stacks_of_dwell(bench), PEER: stacks_of_peer(bench)}
     if stacks[DWELL][0] != stacks[PEER][0]:
         raise BenchError(f"the readers disagree on the number of samples: {stacks}")
-    return table(["Reader", "Seconds", "Times as fast as perf", "Samples", "Stacks with `main`"],
-                 [[reader, summary(times[reader], 2),
-                   summary((peer / own for own, peer in zip(times[reader], times[PEER])), 1),
-                   *(f"{count:,}" for count in stacks[reader])] for reader in times])
+    text = table(["Reader", "Seconds", "Samples", "Stacks with `main`"],
+                 [[reader, summary(times[reader], 2), *(f"{count:,}" for count in stacks[reader])]
+                  for reader in times])
+    return Report(text, [at_least(10, "Import of a DWARF `perf.data`",
+                                  "Times as fast as `perf script`",
+                                  (peer / own for own, peer in zip(times[DWELL], times[PEER])), 1)])

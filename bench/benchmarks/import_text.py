@@ -12,8 +12,9 @@ from harness.bench import RECORDING, Bench, new_bench
 from harness.pages import table
 from harness.programs import BenchError
 from harness.rounds import interleave, summary
+from harness.targets import Report, at_most
 
-ROUNDS = 3
+ROUNDS = 5
 # The variable is for trying the benchmark out.
 BYTES = int(os.environ.get("DWELL_BENCH_TEXT_MB", "2000")) * 1_000_000
 TEXT = "perf.txt"
@@ -80,7 +81,7 @@ def cost(bench: Bench, command: str) -> Cost:
     return Cost(time.monotonic() - start, outcome.peak_bytes)
 
 
-def measure(rounds: int) -> str:
+def measure(rounds: int) -> Report:
     with new_bench() as bench:
         written = write_text(bench.folder / TEXT)
         costs = interleave(rounds, list(COMMANDS), lambda command: cost(bench, command))
@@ -88,9 +89,11 @@ def measure(rounds: int) -> str:
     if read != written:
         raise BenchError(f"the import has {read} of {written} samples")
     imports, counts = costs["dwell import"], costs["wc -l"]
-    return table(["Text", "`wc -l`, s", "`dwell import`, s", "Ratio", "Peak resident MB"],
+    text = table(["Text", "`wc -l`, s", "`dwell import`, s", "Peak resident MB"],
                  [[f"{BYTES / 1e6:,.0f} MB, {written:,} samples",
                    summary((run.seconds for run in counts), 2),
                    summary((run.seconds for run in imports), 2),
-                   summary((ours.seconds / peer.seconds for ours, peer in zip(imports, counts)), 1),
                    summary(run.peak_bytes / 1e6 for run in imports)]])
+    ratios = (ours.seconds / peer.seconds for ours, peer in zip(imports, counts))
+    return Report(text, [at_most(15, "Import of `perf script` text", "Time, against `wc -l`",
+                                 ratios, 1)])

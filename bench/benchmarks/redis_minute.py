@@ -1,49 +1,46 @@
-"""A minute of Redis at 99 Hz: the file's size, and the time from its end to an answer."""
+"""The size of a minute of Redis, at a low rate and at dwell's default."""
 
+import contextlib
 import signal
 import time
-from typing import NamedTuple
 
-from harness.bench import RECORDING, Bench, new_bench
+from harness.bench import Bench, new_bench
 from harness.pages import table
-from harness.peers import PERF_AT_99_HZ, PERF_SCRIPT
+from harness.peers import perf_with_stacks
 from harness.redis import loaded_redis
 from harness.rounds import summary
+from harness.targets import Report, at_least
 
 ROUNDS = 2
 SECONDS = 60
+RATES = (99, 997)
 
 
-class Result(NamedTuple):
-    file_bytes: int
-    seconds: float
+def megabytes(bench: Bench) -> dict[tuple[str, int], float]:
+    """Both tools record the same minute, at both rates."""
+    with loaded_redis(bench) as redis, contextlib.ExitStack() as recorders:
+        commands = {"dwell": lambda rate: ["./dwell", "record", "--backend=bpf", f"-F{rate}"],
+                    "perf": perf_with_stacks}
+        started = [recorders.enter_context(
+            bench.start([*command(rate), "-o", f"{tool}-{rate}", "-p", str(redis.pid)]))
+            for tool, command in commands.items() for rate in RATES]
+        time.sleep(SECONDS)
+        redis.signal(signal.SIGTERM)
+        for recorder in started:
+            recorder.finish()
+    return {(tool, rate): (bench.folder / f"{tool}-{rate}").stat().st_size / 1e6
+            for tool in commands for rate in RATES}
 
 
-def record_with_both(bench: Bench) -> tuple[Result, Result]:
-    """They record the same minute. The load has ended before either is timed."""
-    for name in (RECORDING, "perf.data"):
-        (bench.folder / name).unlink(missing_ok=True)
-    with loaded_redis(bench) as redis, \
-            bench.start_dwell("bpf", ["-F", "99", "-p", str(redis.pid)]) as dwell:
-        dwell.wait_for_output("dwell: recording")
-        bench.run([*PERF_AT_99_HZ, "--pid", str(redis.pid), "--", "sleep", str(SECONDS)])
-        redis.signal(signal.SIGSTOP)
-        end = time.monotonic()
-        dwell.signal(signal.SIGINT)
-        dwell.finish()
-        bench.run(["./dwell", "flame", "-o", "flame.svg"])
-        ours = time.monotonic() - end
-    return (Result((bench.folder / RECORDING).stat().st_size, ours),
-            Result((bench.folder / "perf.data").stat().st_size, bench.seconds(PERF_SCRIPT)))
-
-
-def measure(rounds: int) -> str:
-    with new_bench() as bench:
-        runs = [record_with_both(bench) for _ in range(rounds)]
-    sizes = [(ours.file_bytes / 1e6, peer.file_bytes / 1e6) for ours, peer in runs]
-    times = [(ours.seconds, peer.seconds) for ours, peer in runs]
-    return table(["", "dwell", "perf", "perf's, against dwell's"],
-                 ([title, summary((ours for ours, _ in pairs), 2),
-                   summary((peer for _, peer in pairs), 2),
-                   summary((peer / ours for ours, peer in pairs), 1)]
-                  for title, pairs in (("File, MB", sizes), ("From the end, s", times))))
+def measure(rounds: int) -> Report:
+    runs = []
+    for _ in range(rounds):
+        with new_bench() as bench:
+            runs.append(megabytes(bench))
+    text = table(["Rate", "dwell, MB", "perf, MB"],
+                 ([f"{rate} Hz", summary((run["dwell", rate] for run in runs), 2),
+                   summary((run["perf", rate] for run in runs), 1)] for rate in RATES))
+    return Report(text, [at_least(200, f"A minute of Redis at {rate} Hz",
+                                  "Times smaller than `perf.data`",
+                                  (run["perf", rate] / run["dwell", rate] for run in runs), 0)
+                         for rate in RATES])

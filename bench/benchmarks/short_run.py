@@ -4,6 +4,7 @@ from harness.bench import RECORDING, Bench, new_bench
 from harness.pages import table
 from harness.peers import PERF_RECORD
 from harness.rounds import interleave, summary
+from harness.targets import Report, at_most
 
 ROUNDS = 11
 STEPS = {"dwell": (["./dwell", "record", "--", "true"], ["./dwell", "report"]),
@@ -16,10 +17,12 @@ def milliseconds(bench: Bench, tool: str) -> list[float]:
     return [1e3 * bench.seconds(step) for step in STEPS[tool]]
 
 
-def measure(rounds: int) -> str:
+def measure(rounds: int) -> Report:
     with new_bench() as bench:
         times = interleave(rounds, list(STEPS), lambda tool: milliseconds(bench, tool))
-    return table(["Tool", "`record -- true`, ms", "`report`, ms", "Both, against perf"],
-                 ([tool, summary(run[0] for run in runs), summary(run[1] for run in runs),
-                   summary((sum(run) / sum(peer) for run, peer in zip(runs, times["perf"])), 2)]
+    text = table(["Tool", "`record -- true`, ms", "`report`, ms"],
+                 ([tool, summary(run[0] for run in runs), summary(run[1] for run in runs)]
                   for tool, runs in times.items()))
+    ratios = (sum(ours) / sum(peer) for ours, peer in zip(times["dwell"], times["perf"]))
+    return Report(text, [at_most(1, "`record -- true`, then `report`", "Time, against perf",
+                                 ratios, 2)])

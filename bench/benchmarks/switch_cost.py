@@ -3,17 +3,18 @@
 import contextlib
 import signal
 import statistics
-from collections.abc import Callable, Iterator
-from pathlib import Path
+from collections.abc import Callable
 
 from harness.bench import Bench, new_bench
 from harness.pages import table
+from harness.peers import offcputime
 from harness.programs import Outcome, Process
 from harness.rounds import interleave, summary
+from harness.targets import Report, at_most
 
 ROUNDS = 7
 PINGPONG = ["pingpong", "200000"]
-BARE, PEER = "None", "`offcputime -p`"
+BARE, DWELL, PEER = "None", "`dwell record -- COMMAND`", "`offcputime -p`"
 
 Attach = Callable[[Process], contextlib.AbstractContextManager[Process]]
 
@@ -26,23 +27,6 @@ def run_attached(bench: Bench, attach: Attach) -> Outcome:
             return target.finish()
 
 
-def has_bpf_link(process: Process) -> bool:
-    with contextlib.suppress(OSError):  # It opens and closes files as it starts.
-        return any("link_type:" in file.read_text()
-                   for file in Path(f"/proc/{process.pid}/fdinfo").iterdir())
-    return False
-
-
-def run_under_offcputime(bench: Bench) -> Outcome:
-    @contextlib.contextmanager
-    def attach(target: Process) -> Iterator[Process]:
-        with bench.start(["/usr/sbin/offcputime", "-p", str(target.pid)]) as peer:
-            peer.wait_until(lambda: has_bpf_link(peer))  # It prints nothing when it has begun.
-            yield peer
-
-    return run_attached(bench, attach)
-
-
 def run_under_perf(bench: Bench) -> Outcome:
     # A shorter run, since perf writes over 8 KB a switch.
     (bench.folder / "perf.data").unlink(missing_ok=True)
@@ -53,15 +37,15 @@ def run_under_perf(bench: Bench) -> Outcome:
 
 CASES: dict[str, Callable[[Bench], Outcome]] = {
     BARE: lambda bench: bench.run(["./workload", *PINGPONG]),
-    "`dwell record -- COMMAND`": lambda bench: bench.record("bpf", ["./workload", *PINGPONG]),
+    DWELL: lambda bench: bench.record("bpf", ["./workload", *PINGPONG]),
     "`dwell record -p`": lambda bench: run_attached(bench, bench.attach),
     "`dwell record --backend perf`": lambda bench: bench.record("perf", ["./workload", *PINGPONG]),
-    PEER: run_under_offcputime,
+    PEER: lambda bench: run_attached(bench, lambda target: offcputime(bench, target.pid)),
     "`perf record --call-graph dwarf`": run_under_perf,
 }
 
 
-def measure(rounds: int) -> str:
+def measure(rounds: int) -> Report:
     with new_bench() as bench:
         times = interleave(rounds, list(CASES),
                            lambda case: CASES[case](bench).figure("ns_per_switch"))
@@ -71,5 +55,7 @@ def measure(rounds: int) -> str:
     rows = [[case, summary(times[case]), summary(extra),
              f"{statistics.median(extra) / peer:.2f}" if peer > 0 else "lost in noise"]
             for case, extra in added.items()]
-    return table(["Recorder", "ns a switch", "Added ns", "Added, against `offcputime`"],
+    text = table(["Recorder", "ns a switch", "Added ns", "Added, against `offcputime`"],
                  [[BARE, summary(times[BARE]), "", ""], *rows])
+    return Report(text, [at_most(1 / 6, "A context switch", "Time added, against `offcputime`",
+                                 (extra / peer for extra in added[DWELL]), 2)])

@@ -27,12 +27,23 @@ def provenance(name: str, rounds: int) -> str:
             f"({model[1] if model else platform.machine()}), Linux {kernel}.")
 
 
-def replace_block(name: str, text: str) -> None:
-    block = re.compile(rf"<!-- bench:{name} -->.*?<!-- /bench -->", re.DOTALL)
+def find_block(name: str) -> tuple[re.Pattern[str], list[Path]]:
+    """Its pattern, and the pages that have it."""
+    block = re.compile(rf"<!-- bench:{name} -->(.*?)<!-- /bench -->", re.DOTALL)
     pages = [page for page in [ROOT / "README.md", *ROOT.glob("docs/**/*.md")]
              if page.exists() and block.search(page.read_text())]
     if not pages:
         raise BenchError(f"no page has the markers <!-- bench:{name} --> and <!-- /bench -->")
+    return block, pages
+
+
+def read_block(name: str) -> str:
+    block, pages = find_block(name)
+    return str(block.findall(pages[0].read_text())[0]).strip()
+
+
+def replace_block(name: str, text: str) -> None:
+    block, pages = find_block(name)
     for page in pages:
         page.write_text(block.sub(lambda _: f"<!-- bench:{name} -->\n{text}\n<!-- /bench -->",
                                   page.read_text()))

@@ -14,8 +14,8 @@ def free_port() -> str:
 
 
 @contextlib.contextmanager
-def loaded_redis(bench: Bench) -> Iterator[Process]:
-    port = free_port()
+def loaded_redis(bench: Bench, port: str | None = None) -> Iterator[Process]:
+    port = port or free_port()
     server = ["redis-server", "--bind", "127.0.0.1", "--port", port, "--save", ""]
     # The requests outlast any run, and end with it.
     client = ["redis-benchmark", "-h", "127.0.0.1", "-p", port, "-t", "set", "-r", "100000",

@@ -42,7 +42,7 @@ function(dwell_library name)
   add_library(${name} STATIC ${sources})
   dwell_defaults(${name})
   # When it optimises with a precompiled header, GCC 12 sees overflows in std::string that are none.
-  if(CMAKE_BUILD_TYPE STREQUAL "Sanitize")
+  if(CMAKE_BUILD_TYPE MATCHES "Sanitize|Threads")
     set_property(TARGET ${name} PROPERTY PRECOMPILE_HEADERS_REUSE_FROM source_headers)
   endif()
   target_link_libraries(${name} PUBLIC ${arg_USES})

@@ -12,7 +12,7 @@ set(CMAKE_CXX_FLAGS_RELEASE "-O2")
 
 set(DWELL_WARNINGS -Wall -Wextra -Wshadow -Wconversion -Wno-sign-conversion
                    -Wno-missing-field-initializers -Werror)
-if(CMAKE_BUILD_TYPE STREQUAL "Sanitize")
+if(CMAKE_BUILD_TYPE MATCHES "Sanitize|Threads")
   # There the source has a precompiled header too, which a library's own flags may not fit.
   list(APPEND DWELL_WARNINGS -Wno-error=invalid-pch)
 endif()
@@ -25,6 +25,8 @@ endif()
 set(DWELL_SANITIZERS "")
 if(CMAKE_BUILD_TYPE STREQUAL "Sanitize")
   set(DWELL_SANITIZERS -fsanitize=address,undefined -fno-sanitize-recover=all -g1)
+elseif(CMAKE_BUILD_TYPE STREQUAL "Threads")
+  set(DWELL_SANITIZERS -fsanitize=thread -g1)
 elseif(CMAKE_BUILD_TYPE STREQUAL "Fuzz")
   set(CMAKE_CXX_FLAGS_FUZZ "-O1 -D_GLIBCXX_ASSERTIONS")
   set(DWELL_SANITIZERS -fsanitize=address,undefined,fuzzer-no-link -fno-sanitize-recover=all -g1

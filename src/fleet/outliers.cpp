@@ -119,10 +119,12 @@ std::vector<Stalls> rare_and_long(Cluster& store, const Scope& scope,
   const auto habit = [&](const Stalls& stalls) {
     return std::min(stalls.total / (static_cast<double>(stalls.hosts) * observed / hosts), 1.0);
   };
+  // After a few seconds of watching, one stall fills as much of the time as a habit would.
+  const double least_share = std::clamp(0.5 * kSecond / (observed / hosts), 0.001, 0.25);
   const auto surprise = [&](const Stalls& stalls) {
     return telling_length(stalls) /
            static_cast<double>(std::max<std::int64_t>(stalls.like_longest, 1)) *
-           std::max(std::pow(1 - habit(stalls), 2), 0.001);
+           std::max(std::pow(1 - habit(stalls), 2), least_share);
   };
   std::vector<Stalls> all = stalls_in(store, scope);
   std::erase_if(all, [&](const Stalls& stalls) {

@@ -108,6 +108,15 @@ TEST_F(FleetAnswers, ARareWaitOutranksLongerOnesThatAreRoutineOrAskedFor) {
   EXPECT_THAT(ranked, ElementsAre("lock", "nap"));
 }
 
+TEST_F(FleetAnswers, AStallThatFillsABriefWatchStillOutranksAHiccup) {
+  UploadBuilder upload("h", start, 2 * kSecond);
+  upload.running("main;work", kSecond)
+      .stall("main;lock", {.id = 1, .dur = 1900 * kMillisecond})
+      .stall("main;hiccup", {.id = 2, .dur = 110 * kMillisecond});
+  ASSERT_TRUE(server.send(upload.build()));
+  EXPECT_THAT(server.json({"outliers"})["rare"].items().at(0)["frames"].texts(), Contains("lock"));
+}
+
 TEST_F(FleetAnswers, DiffComparesPeriodsOfAnyLengthAndSaysWhenNoiseIsUnknown) {
   send_all([](UploadBuilder& upload, int host, int minute) {
     upload.running("main;parse", (minute >= 9 ? 150 + host : 100 + host + host % 2) * kMillisecond);

@@ -17,7 +17,7 @@ namespace dwell::test {
 using Words = std::vector<std::string>;
 Words operator+(Words left, const Words& right);
 
-#ifdef __SANITIZE_ADDRESS__
+#if defined(__SANITIZE_ADDRESS__) || defined(__SANITIZE_THREAD__)
 inline constexpr bool kSanitized = true;
 #else
 inline constexpr bool kSanitized = false;

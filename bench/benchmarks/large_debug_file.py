@@ -1,6 +1,7 @@
 """The first names from a binary with much debug information, against llvm-symbolizer."""
 
 import json
+import mmap
 import os
 import random
 import re
@@ -45,9 +46,8 @@ def unpack_packages() -> None:
     draft.rename(CACHE)
 
 
-def debug_file(bench: Bench) -> Path:
-    build_id = re.findall(r"Build ID: (\w+)", bench.run(["readelf", "-n", BINARY]).output)[0]
-    return DEBUG_FOLDER / f".build-id/{build_id[:2]}/{build_id[2:]}.debug"
+def build_id_of(bench: Bench) -> str:
+    return str(re.findall(r"Build ID: (\w+)", bench.run(["readelf", "-n", BINARY]).output)[0])
 
 
 def choose_addresses(bench: Bench, symbols: Path) -> list[int]:
@@ -58,17 +58,21 @@ def choose_addresses(bench: Bench, symbols: Path) -> list[int]:
     return random.Random(1).sample(sorted(middles), ADDRESSES)
 
 
-def perf_data(addresses: list[int]) -> bytes:
+def perf_data(build_id: str, addresses: list[int]) -> bytes:
     """In the form for pipes: one event, one mapping, and a sample at each address."""
-    def record(kind: int, body: bytes) -> bytes:
+    def record(kind: int, body: bytes, flags: int = 0) -> bytes:
         body += bytes(-len(body) % 8)
-        return struct.pack("<IHH", kind, 2, 8 + len(body)) + body  # 2: in user mode.
+        return struct.pack("<IHH", kind, in_user_mode | flags, 8 + len(body)) + body
 
-    base = 1 << 40
+    header_attr, mmap2, sample = 64, 10, 9
+    in_user_mode, with_build_id, base = 2, 1 << 14, 1 << 40
     attr = struct.pack("<IIQQQ", 1, 64, 0, 1000, 7).ljust(64, b"\0")  # cpu-clock; ip, tid, time.
-    mapping = struct.pack("<IIQQQ", 1, 1, base, BINARY.stat().st_size, 0) + bytes(BINARY) + b"\0"
-    return b"".join([b"PERFILE2", struct.pack("<Q", 16), record(64, attr), record(1, mapping),
-                     *(record(9, struct.pack("<QIIQ", base + address, 1, 1, 1000 * (i + 1)))
+    mapping = struct.pack("<IIQQQI20sII", 1, 1, base, BINARY.stat().st_size, 0, 20,
+                          bytes.fromhex(build_id), mmap.PROT_READ | mmap.PROT_EXEC,
+                          mmap.MAP_PRIVATE) + bytes(BINARY) + b"\0"
+    return b"".join([b"PERFILE2", struct.pack("<Q", 16), record(header_attr, attr),
+                     record(mmap2, mapping, with_build_id),
+                     *(record(sample, struct.pack("<QIIQ", base + address, 1, 1, 1000 * (i + 1)))
                        for i, address in enumerate(addresses))])
 
 
@@ -99,12 +103,15 @@ def agreement(bench: Bench) -> int:
 def measure(rounds: int) -> Report:
     unpack_packages()
     with new_bench() as bench:
-        symbols = debug_file(bench)
+        build_id = build_id_of(bench)
+        symbols = DEBUG_FOLDER / f".build-id/{build_id[:2]}/{build_id[2:]}.debug"
         addresses = choose_addresses(bench, symbols)
-        (bench.folder / "perf.data").write_bytes(perf_data(addresses))
+        (bench.folder / "perf.data").write_bytes(perf_data(build_id, addresses))
         (bench.folder / "addresses").write_text("".join(f"{at:#x}\n" for at in addresses))
         costs = interleave(rounds, [DWELL, PEER], lambda tool: cost(bench, tool, symbols))
         alike = agreement(bench)
+    if alike < 0.9 * ADDRESSES:
+        raise BenchError(f"the tools agree on only {alike} of {ADDRESSES} addresses")
     text = table(["Tool", "Seconds", "Peak resident MB"],
                  ([tool, summary((run.seconds for run in runs), 2),
                    summary(run.peak_megabytes for run in runs)] for tool, runs in costs.items()))

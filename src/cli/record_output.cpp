@@ -31,6 +31,7 @@ class FileOutput final : public RecordOutput {
 
   Sink& sink() override { return pipeline_.sink(); }
   PipelineTotals totals() const override { return pipeline_.totals(); }
+  void await_file() override { pipeline_.await_file(); }
   void tick(Recorder& /*recorder*/) override { pipeline_.tick(); }
 
   void finish(Nanos start, Nanos end, const std::string& /*reason*/) override {

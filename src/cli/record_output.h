@@ -15,6 +15,8 @@ class RecordOutput {
 
   virtual Sink& sink() = 0;
   virtual PipelineTotals totals() const = 0;
+  // The file is begun in the background. Throws Error if that fails.
+  virtual void await_file() {}
   // After each poll. These throw Error.
   virtual void tick(Recorder& recorder) = 0;
   // `reason` is `exit`, `duration` or a signal's name.

@@ -20,6 +20,8 @@ namespace dwell {
 namespace {
 
 constexpr Nanos kPollInterval = 10 * kMillisecond;
+// Waking a hundred times a second would be half of the cost of a recording at a low rate.
+constexpr Nanos kCalmPollInterval = 100 * kMillisecond;
 constexpr Nanos kProgressInterval = 250 * kMillisecond;
 
 void announce(const LiveTarget& target, const ChosenBackend& chosen,
@@ -51,20 +53,25 @@ void announce(const LiveTarget& target, const ChosenBackend& chosen,
 
 // Until the target ends, the time is up, or a signal comes, which is returned.
 std::optional<StopRequest> follow(LiveTarget& target, Recorder& recorder, RecordOutput& output,
-                                  std::optional<Nanos> duration) {
+                                  const SessionOptions& options) {
+  const std::optional<Nanos> duration = options.duration;
   const Nanos start = monotonic_now();
   Nanos next_progress = start + kProgressInterval;
   while (!target.has_ended()) {
     if (const std::optional<StopRequest> request = take_stop_request()) return request;
     const Nanos now = monotonic_now();
-    const Nanos left = duration ? start + *duration - now : kPollInterval;
+    // The first polls are short, so that a brief command is not kept waiting.
+    const Nanos interval = !options.flight && recorder.doze()
+                               ? kCalmPollInterval
+                               : std::clamp((now - start) / 2, kMillisecond, kPollInterval);
+    const Nanos left = duration ? start + *duration - now : interval;
     if (left <= 0) break;
     if (now >= next_progress) {
       next_progress = now + kProgressInterval;
       show_progress(
           fmt::format("dwell: {}, {}", format_duration(now - start), counts(output.totals())));
     }
-    recorder.poll(std::clamp(left, kMillisecond, kPollInterval));
+    recorder.poll(std::clamp(left, kMillisecond, interval));
     output.tick(recorder);
   }
   return std::nullopt;
@@ -108,6 +115,7 @@ int record_session(LiveTarget& target, const SessionOptions& options) {
   const std::unique_ptr<RecordOutput> output = open_output(options);
   ChosenBackend chosen =
       choose_backend_with(options.tracepoints, options.backend, options.record, output->sink());
+  output->await_file();
   state_facts(output->sink(), target, *chosen.backend, options.record);
   chosen.recorder->start(target.target());
   const Nanos start = monotonic_now();
@@ -115,8 +123,7 @@ int record_session(LiveTarget& target, const SessionOptions& options) {
   announce(target, chosen, options);
 
   try {
-    const std::optional<StopRequest> request =
-        follow(target, *chosen.recorder, *output, options.duration);
+    const std::optional<StopRequest> request = follow(target, *chosen.recorder, *output, options);
     const std::string reason = reason_for_end(target, request);
     const Nanos end = chosen.recorder->stop();
     if (command != nullptr) pass_on(request, *command);

@@ -156,9 +156,8 @@ const Location& Locations::in_kernel(std::string_view function, const RecordedKe
   return kernel_.emplace(function, std::move(location)).first->second;
 }
 
-const Location& Locations::named(const NamedFrame& frame) {
-  const auto [entry, is_new] = named_.try_emplace(&frame);
-  if (!is_new) return entry->second;
+NamedLocation Locations::named(const NamedFrame& frame) {
+  if (const auto known = named_.find(&frame); known != named_.end()) return known->second;
   LocationRow row{.frames = {{name_of(frame), frame.file, frame.line}}};
   if (frame.kernel) {
     row.module = module_id("[kernel]", "");
@@ -167,7 +166,8 @@ const Location& Locations::named(const NamedFrame& frame) {
     if (!frame.module.empty()) row.module = module_id(frame.module, frame.build_id);
     row.address = frame.address;
   }
-  return entry->second = add(std::move(row));
+  const Location location = add(std::move(row));
+  return named_[&frame] = {location.id, location.names.front()};
 }
 
 const Location& Locations::labelled(std::string_view label) {

@@ -1,6 +1,8 @@
 // Names each distinct place in the code, once.
 #pragma once
 
+#include <tsl/robin_map.h>
+
 #include <cstdint>
 #include <map>
 #include <memory>
@@ -26,6 +28,12 @@ struct Location {
   std::vector<const std::string*> names;
 };
 
+// One without inlined calls. It is small enough to be found with one cache miss.
+struct NamedLocation {
+  LocationId id{};
+  const std::string* name = nullptr;
+};
+
 // Appends what is new to the batch. A Location is valid until the next call.
 class Locations {
  public:
@@ -36,7 +44,7 @@ class Locations {
   // No kernel address is stored: it would give away where the kernel lies in memory. `recorded`,
   // which may be null, has offsets for the frames that it could not name.
   const Location& in_kernel(std::string_view function, const RecordedKernel* recorded);
-  const Location& named(const NamedFrame& frame);
+  NamedLocation named(const NamedFrame& frame);
   // A frame that stands for something other than code.
   const Location& labelled(std::string_view label);
 
@@ -51,6 +59,11 @@ class Locations {
 
  private:
   struct ModuleNames;
+  struct PointerHash {
+    std::size_t operator()(const void* pointer) const {
+      return reinterpret_cast<std::uintptr_t>(pointer) * 0x9e3779b97f4a7c15 >> 32;
+    }
+  };
 
   ModuleNames& names_of(const std::shared_ptr<const CodeSource>& source);
   ModuleId module_id(const std::string& path, const std::string& build_id);
@@ -64,7 +77,7 @@ class Locations {
   std::unordered_set<std::string> names_;
   std::unordered_set<std::string> by_offset_;  // The build ids that have a file_offsets_key().
   std::map<std::string, Location, std::less<>> kernel_, labels_;
-  std::unordered_map<const NamedFrame*, Location> named_;
+  tsl::robin_map<const NamedFrame*, NamedLocation, PointerHash> named_;
   std::map<std::pair<std::string, std::string>, ModuleId> module_ids_;
   std::unordered_map<const CodeSource*, std::unique_ptr<ModuleNames>> modules_;
   ModuleNames* last_module_ = nullptr;

@@ -139,7 +139,11 @@ PathId Namer::path_of(const UnwoundStack& stack, KernelFunctions kernel, NamedFr
   }
   const bool complete =
       pushed_locations_.empty() && (named.empty() || !marks_missing_root(named.back()->name));
-  for (auto frame = named.rbegin(); frame != named.rend(); ++frame) push(locations_.named(**frame));
+  for (auto frame = named.rbegin(); frame != named.rend(); ++frame) {
+    const NamedLocation location = locations_.named(**frame);
+    pushed_locations_.push_back(location.id);
+    pushed_names_.push_back(location.name);
+  }
   for (auto frame = stack.user.rbegin(); frame != stack.user.rend(); ++frame) {
     push(frame->source == nullptr
              ? locations_.labelled("[unknown]")

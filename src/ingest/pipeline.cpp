@@ -53,6 +53,7 @@ Pipeline::Pipeline(const PipelineOptions& options) : impl_(std::make_unique<Impl
 Pipeline::~Pipeline() = default;
 
 Sink& Pipeline::sink() { return impl_->collector; }
+void Pipeline::await_file() { impl_->writing.await_file(); }
 PipelineTotals Pipeline::totals() const { return impl_->collector.totals(); }
 
 void Pipeline::tick() {
@@ -82,8 +83,7 @@ void Pipeline::finish(Nanos ts) {
   if (impl_->imported && !impl_->collector.begun()) impl_->collector.begin(ts);
   DWELL_CHECK(impl_->collector.begun());
   impl_->collector.end(ts);
-  impl_->writing.submit(impl_->collector.take_chunk());
-  impl_->writing.finish();
+  impl_->writing.finish(impl_->collector.take_chunk());
 }
 
 Fd Pipeline::take_temporary() { return impl_->writing.take_temporary(); }

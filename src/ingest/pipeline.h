@@ -52,6 +52,10 @@ class Pipeline {
 
   Sink& sink();
 
+  // A live recording's file is begun in the background. This waits for that, and throws its Error,
+  // which tick() would throw otherwise.
+  void await_file();
+
   // Call often. About once a second it hands what has gathered to the writing thread. Throws that
   // thread's Error, such as a full disk.
   void tick();

@@ -3,8 +3,6 @@
 #include <malloc.h>
 #include <pthread.h>
 
-#include <future>
-
 #include "base/error.h"
 #include "base/messages.h"
 #include "ingest/renaming.h"
@@ -18,6 +16,7 @@ WritingThread::WritingThread(const PipelineOptions& options, LossLedger& losses)
   writer_.emplace(output_, !imported_          ? Publication::at_first_write
                            : options.temporary ? Publication::never
                                                : Publication::at_finish);
+  prepared_ = std::async(std::launch::async, [this] { writer_->prepare(); });
   thread_ = std::thread([this] { run(); });
 }
 
@@ -54,6 +53,7 @@ std::optional<Chunk> WritingThread::next() {
 }
 
 void WritingThread::write_after_naming() {
+  std::shared_future(prepared_).get();
   while (std::optional<Chunk> chunk = next()) {
     const std::size_t bytes = chunk->bytes();
     writer_->write(namer_.name(std::move(*chunk)));
@@ -63,7 +63,7 @@ void WritingThread::write_after_naming() {
 
 // An import is to be quick, and may take more memory and CPUs than a recorder.
 void WritingThread::write_while_naming() {
-  std::future<void> writing = std::async(std::launch::async, [this] { writer_->prepare(); });
+  std::shared_future<void> writing = prepared_;
   while (std::optional<Chunk> chunk = next()) {
     backlog_bytes_ -= chunk->bytes();
     Batch batch = namer_.name(std::move(*chunk));
@@ -100,11 +100,12 @@ void WritingThread::join() {
   if (thread_.joinable()) thread_.join();
 }
 
-void WritingThread::finish() {
+void WritingThread::finish(Chunk last) {
+  if (imported_) submit(std::exchange(last, {}));
   join();
   rethrow_failure();
   if (!imported_) {
-    writer_->finish();
+    writer_->finish(namer_.name(std::move(last)));
     return add_late_names();
   }
   // The map of an imported process was whole when it was first read, so no name can be new. This

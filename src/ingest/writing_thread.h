@@ -6,6 +6,7 @@
 #include <cstddef>
 #include <deque>
 #include <exception>
+#include <future>
 #include <mutex>
 #include <optional>
 #include <string>
@@ -32,8 +33,10 @@ class WritingThread {
   void wait_for_room();
   // Throws what ended the thread, if anything has.
   void rethrow_failure();
-  // Waits for the backlog to be written, and closes the file.
-  void finish();
+  // Until the file has been begun. Throws Error if it cannot be.
+  void await_file() const { prepared_.get(); }
+  // Waits for the backlog and `last` to be written, and closes the file.
+  void finish(Chunk last);
   Fd take_temporary() { return writer_->take_temporary(); }
 
  private:
@@ -47,6 +50,7 @@ class WritingThread {
   std::string output_;
   bool imported_;
   std::optional<Writer> writer_;
+  std::shared_future<void> prepared_;
   Namer namer_;
   std::atomic<std::size_t> backlog_bytes_ = 0;
 

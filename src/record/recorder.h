@@ -50,6 +50,9 @@ class Recorder : public Previewer {
   virtual void start(const Target& target) = 0;
   // Passes on what has happened, and waits for more for about `limit` at most, less on a signal.
   virtual void poll(Nanos limit) = 0;
+  // Whether the next poll may be a long one: nothing is coming or going that has to be caught in
+  // time, and if that changes, the poll ends early.
+  virtual bool doze() { return false; }
   // Reports open waits, last totals and losses. Returns the time at which the recording ends.
   virtual Nanos stop() = 0;
   // The wait that began then, a few seconds ago at most, was for work; so are others at that place,

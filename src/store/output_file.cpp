@@ -18,6 +18,8 @@ namespace dwell {
 namespace {
 
 constexpr const char* kDraft = "draft";
+// DuckDB still knows the published file by the other name.
+constexpr const char* kReplacement = "replacement";
 constexpr const char* kOtherName = "choose another file with -o";
 
 std::string path_within(const Fd& folder, const std::string& name) {
@@ -170,8 +172,25 @@ void OutputFile::publish() {
   remove_workshop();
 }
 
+void OutputFile::replace(const Fd& published,
+                         const std::function<void(const std::string&)>& write) {
+  make_workshop();
+  write(path_within(workshop_, kReplacement));
+  struct stat ours {};
+  const auto named = status_of(folder_, name_);
+  if (fstat(published.get(), &ours) == 0 && named && named->st_dev == ours.st_dev &&
+      named->st_ino == ours.st_ino && ours.st_nlink == 1) {
+    // The user may have changed them while it was being written.
+    [[maybe_unused]] const int given =
+        fchownat(workshop_.get(), kReplacement, ours.st_uid, ours.st_gid, 0);
+    fchmodat(workshop_.get(), kReplacement, ours.st_mode & ACCESSPERMS, 0);
+    if (renameat(workshop_.get(), kReplacement, folder_.get(), name_.c_str()) != 0) fail(errno);
+  }
+  remove_workshop();
+}
+
 void OutputFile::remove_workshop() {
-  unlinkat(workshop_.get(), kDraft, 0);
+  for (const char* name : {kDraft, kReplacement}) unlinkat(workshop_.get(), name, 0);
   unlinkat(folder_.get(), workshop_name_.c_str(), AT_REMOVEDIR);
   workshop_ = {};
 }

@@ -2,6 +2,7 @@
 // user can open it or plant a link, and moved into place once it has content.
 #pragma once
 
+#include <functional>
 #include <string>
 
 #include "base/fd.h"
@@ -30,6 +31,9 @@ class OutputFile {
   // Gives the draft its owner, mode and name, and keeps what had that name as PATH.old. Later calls
   // do nothing. Throws Error.
   void publish();
+  // Puts what `write` makes, at the path that it is given, in the place of the published file. Does
+  // nothing if that has been moved away. Throws Error, and the file is then as it was.
+  void replace(const Fd& published, const std::function<void(const std::string&)>& write);
 
  private:
   // Returns whether there is something to keep.

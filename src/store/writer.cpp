@@ -25,6 +25,16 @@ namespace {
 constexpr std::size_t kRowGroupSize = 16384;
 // With DuckDB's default, four times this, the smallest recording would take 2.4 MB.
 constexpr std::size_t kBlockSize = 65536;
+// DuckDB's smallest block. It does not pack integers into these, so they suit only few rows.
+constexpr std::size_t kSmallBlockSize = 16384;
+constexpr std::size_t kMostRowsInSmallBlocks = 20'000;
+// Checkpoints leave about two megabytes of half-empty blocks behind. A fresh copy is worth its time
+// if that is much of the file, and the recording was not a short one.
+constexpr std::uint64_t kLargestCompacted = std::uint64_t{4} << 20;
+constexpr std::size_t kFewestCommitsCompacted = 8;
+// Blocks that have been dropped from the cache must be read and faulted in again.
+constexpr std::size_t kCommitsBetweenDrops = 16;
+constexpr std::size_t kBytesBetweenDrops = std::size_t{1} << 20;
 // DuckDB holds a transaction's rows in memory, several times over as it commits them.
 constexpr std::size_t kMostUncommittedBytes = std::size_t{64} << 20;
 
@@ -145,10 +155,11 @@ std::size_t bytes_of(const Batch& batch) {
   return bytes;
 }
 
-std::string attach_sql(const std::string& path) {
+std::string attach_sql(const std::string& path, std::string_view name = "recording",
+                       std::size_t block_size = kBlockSize) {
   return fmt::format(
-      "ATTACH '{}' AS recording (BLOCK_SIZE {}, ROW_GROUP_SIZE {}, STORAGE_VERSION 'v1.4.0');",
-      path, kBlockSize, kRowGroupSize);
+      "ATTACH '{}' AS {} (BLOCK_SIZE {}, ROW_GROUP_SIZE {}, STORAGE_VERSION 'v1.4.0');", path, name,
+      block_size, kRowGroupSize);
 }
 
 // Nothing is ever stored under this name. It only says where the draft is made.
@@ -202,6 +213,19 @@ struct Writer::Impl {
     });
   }
 
+  void add(const Batch& batch) {
+    change([&](const Database& open) { write_new_rows(open, batch); });
+    std::ranges::copy_if(batch.meta, std::back_inserter(totals.meta), [](const MetaRow& row) {
+      return row.key != kFormatVersionKey && row.key != kFinishedKey;
+    });
+    std::ranges::copy(batch.threads, std::back_inserter(totals.threads));
+    std::ranges::copy(batch.losses, std::back_inserter(totals.losses));
+    const std::size_t size = bytes_of(batch);
+    uncommitted_bytes += size;
+    cached_bytes += size;
+    rows += batch.samples.size() + batch.waits.size() + batch.trace.bytes() / sizeof(WaitRow);
+  }
+
   // Every commit is a checkpoint, so DuckDB writes no log and the file is whole by itself.
   void commit() {
     change([&](const Database& open) {
@@ -213,6 +237,22 @@ struct Writer::Impl {
     attempt([](const Database& open) { open.query("COMMIT"); });
     in_transaction = false;
     uncommitted_bytes = 0;
+    ++commits;
+  }
+
+  void compact() {
+    if (commits < kFewestCommitsCompacted || size_in_header(bytes.get()) > kLargestCompacted)
+      return;
+    try {
+      file.replace(bytes, [this](const std::string& copy) {
+        database->query(attach_sql(copy, "compact",
+                                   rows <= kMostRowsInSmallBlocks ? kSmallBlockSize : kBlockSize) +
+                        "COPY FROM DATABASE recording TO compact; DETACH compact");
+        pad_to_size_in_header(Fd(open(copy.c_str(), O_RDWR | O_CLOEXEC)).get());
+      });
+    } catch (const Error&) {
+      // The recording is whole as it is.
+    }
   }
 
   void hide() {
@@ -235,13 +275,15 @@ struct Writer::Impl {
   bool in_transaction = false;
   bool has_totals = false;
   std::size_t uncommitted_bytes = 0;
+  std::size_t cached_bytes = 0;
+  std::size_t commits = 0;
+  std::size_t rows = 0;  // Roughly.
   Batch totals;  // Rows that replace others. Merging them is slow, so it waits for the commit.
 };
 
 Writer::Writer(const std::string& path, Publication publication)
     : impl_(std::make_unique<Impl>(path, publication)) {
   survive_file_size_limit();
-  if (publication == Publication::at_first_write) prepare();
 }
 
 void Writer::prepare() {
@@ -267,28 +309,27 @@ Writer::~Writer() = default;
 
 void Writer::write(const Batch& batch) {
   prepare();
-  impl_->change([&](const Database& database) { write_new_rows(database, batch); });
-  Batch& totals = impl_->totals;
-  std::ranges::copy_if(batch.meta, std::back_inserter(totals.meta), [](const MetaRow& row) {
-    return row.key != kFormatVersionKey && row.key != kFinishedKey;
-  });
-  std::ranges::copy(batch.threads, std::back_inserter(totals.threads));
-  std::ranges::copy(batch.losses, std::back_inserter(totals.losses));
+  impl_->add(batch);
   const bool in_sight = impl_->publication == Publication::at_first_write;
-  if (!in_sight && (impl_->uncommitted_bytes += bytes_of(batch)) < kMostUncommittedBytes) return;
+  if (!in_sight && impl_->uncommitted_bytes < kMostUncommittedBytes) return;
   impl_->commit();
   if (in_sight) impl_->file.publish();
+  if (impl_->cached_bytes < kBytesBetweenDrops && impl_->commits % kCommitsBetweenDrops != 0)
+    return;
+  impl_->cached_bytes = 0;
   drop_cached_blocks(*impl_->database);
 }
 
-void Writer::finish() {
+void Writer::finish(const Batch& last) {
   prepare();
+  impl_->add(last);
   impl_->totals.meta.push_back({std::string(kFinishedKey), "true"});
   // Nothing else of an import runs by now, so its last rows can be compressed on two CPUs.
   if (impl_->publication != Publication::at_first_write)
     impl_->attempt([](const Database& database) { database.query("SET threads = 2"); });
   impl_->commit();
   if (impl_->publication != Publication::never) impl_->file.publish();
+  if (impl_->publication == Publication::at_first_write) impl_->compact();
   impl_->database.reset();
   pad_to_size_in_header(impl_->bytes.get());
 }

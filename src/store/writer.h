@@ -20,13 +20,12 @@ enum class Publication : std::uint8_t { at_first_write, at_finish, never };
 
 class Writer {
  public:
-  // Checks that `path` can be written and prepares an empty recording under a temporary name.
-  // Throws Error. Nothing that exists is touched until the first write().
+  // Throws Error unless `path` can be written. Nothing that exists is touched until a write().
   explicit Writer(const std::string& path, Publication publication = Publication::at_first_write);
   // Without a write(), leaves nothing behind.
   ~Writer();
 
-  // One that is published later makes its tables only when they are needed, or here.
+  // Makes the tables, under a temporary name. Otherwise the first write() does. Throws Error.
   void prepare();
 
   // Commits and checkpoints, so that the file is whole after each call. The first call moves an
@@ -34,8 +33,9 @@ class Writer {
   // Throws Error, after which the file keeps the earlier batches.
   void write(const Batch& batch);
 
-  // Marks the recording as finished and closes it. Under sudo it belongs to the calling user.
-  void finish();
+  // Adds `last`, marks the recording as finished and closes it. Under sudo it belongs to the
+  // calling user.
+  void finish(const Batch& last = {});
 
   // After finish(), the recording that is never published. It lies in the temporary folder.
   Fd take_temporary();

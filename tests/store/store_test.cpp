@@ -182,6 +182,33 @@ TEST_F(Store, ReplacedRowsDoNotGrowTheFile) {
   EXPECT_LE(status_of(path).st_size, early);
 }
 
+TEST_F(Store, ASmallFileOfManyCommitsIsCompactedWithAllThatItHolds) {
+  Writer writer(path);
+  for (int round = 0; round < 10; ++round) writer.write(noise(round, 100));
+  ASSERT_EQ(chmod(path.c_str(), 0640), 0);
+  const off_t before = status_of(path).st_size;
+  writer.finish(noise(10, 100));
+  EXPECT_LT(status_of(path).st_size, before / 2);
+  EXPECT_EQ(status_of(path).st_mode & ACCESSPERMS, 0640U);
+  EXPECT_EQ(listing(), "r.dwell\n");
+  EXPECT_EQ(answer(Recording(path), "SELECT count(*) FROM sample_rows"), "1100");
+  EXPECT_EQ(Recording(path).meta("finished"), "true");
+  const Database plain;
+  plain.query("ATTACH '" + path + "' AS copy (READ_ONLY); USE copy");
+  EXPECT_EQ(answer(plain, "SELECT count(*) FROM waits"), "0");
+}
+
+TEST_F(Store, CompactionLeavesAloneWhatHasTakenTheFilesName) {
+  Writer writer(path);
+  for (int round = 0; round < 10; ++round) writer.write(noise(round, 100));
+  ASSERT_EQ(rename(path.c_str(), (folder / "moved").c_str()), 0);
+  folder.write("r.dwell", "notes");
+  writer.finish();
+  EXPECT_EQ(read_file(path), "notes");
+  EXPECT_EQ(Recording(folder / "moved").meta("finished"), "true");
+  EXPECT_EQ(listing(), "moved\nr.dwell\n");
+}
+
 TEST_F(Store, TakesASmallBatchAfterManyLongNames) {
   Batch batch;
   for (std::uint32_t i = 0; i < 2000; ++i) {

@@ -1,5 +1,7 @@
 #include "read/perf_script/printed_stack.h"
 
+#include <xxhash.h>
+
 #include "read/perf_script/symbols.h"
 #include "read/printed/scan.h"
 
@@ -7,10 +9,9 @@ namespace dwell::perf_script {
 
 using namespace scan;
 
-bool PrintedStack::look_up(std::string_view line) {
-  const auto found = by_text_.find(line);
-  if (found == by_text_.end()) return false;
-  if (!lines_.empty()) lines_.back()->caller = found->second;
+bool PrintedStack::add_known(std::string_view line) {
+  const auto found = by_hash_.find(XXH3_64bits(line.data(), line.size()));
+  if (found == by_hash_.end()) return false;
   push(found->second);
   return true;
 }
@@ -19,19 +20,20 @@ bool PrintedStack::add_new(std::string_view text) {
   const std::optional<PrintedFrame> printed = parse_frame(text);
   if (!printed) return false;
   if (lines_.size() == kDeepestStack) return true;
-  Line& line = known_.emplace_back(Line{.text = std::string(text),
-                                        .address = printed->address,
-                                        .lacks_module = printed->module.empty()});
+  Line& line =
+      known_.emplace_back(Line{.address = printed->address,
+                               .outer_start = static_cast<std::uint32_t>(outer_frames_.size()),
+                               .lacks_module = printed->module.empty()});
   for (NamedFrame& frame : frames_of(*printed)) {
     const NamedFrame* kept = table_.intern(std::move(frame));
     if (line.frame == nullptr) {
       line.frame = kept;
     } else {
-      line.outer_frames.push_back(kept);
+      outer_frames_.push_back(kept);
+      ++line.outer_count;
     }
   }
-  by_text_.emplace(line.text, &line);
-  known_bytes_ += text.size() + 2 * sizeof(Line);
+  by_hash_.emplace(XXH3_64bits(text.data(), text.size()), &line);
   push(&line);
   return true;
 }
@@ -75,19 +77,21 @@ RawStack PrintedStack::stack() {
   frames_.clear();
   for (const Line* line : lines_) {
     frames_.push_back(line->frame);
-    for (const NamedFrame* frame : line->outer_frames) frames_.push_back(frame);
+    for (std::uint32_t i = 0; i < line->outer_count; ++i) {
+      frames_.push_back(outer_frames_[line->outer_start + i]);
+    }
   }
   return {.named = frames_, .truncated = lines_.size() == kDeepestStack};
 }
 
 void PrintedStack::clear() {
   // Each process has its own addresses, so a long recording has no end of distinct lines.
-  constexpr std::size_t kMostKnownBytes = std::size_t{96} << 20;
+  constexpr std::size_t kMostKnown = 1'000'000;
   lines_.clear();
-  if (known_bytes_ < kMostKnownBytes) return;
-  by_text_.clear();
+  if (known_.size() + outer_frames_.size() < kMostKnown) return;
+  by_hash_.clear();
   known_.clear();
-  known_bytes_ = 0;
+  outer_frames_.clear();
 }
 
 }  // namespace dwell::perf_script

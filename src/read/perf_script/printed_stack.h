@@ -2,11 +2,10 @@
 // so each distinct line is parsed once.
 #pragma once
 
+#include <tsl/robin_map.h>
+
 #include <deque>
-#include <span>
-#include <string>
 #include <string_view>
-#include <unordered_map>
 #include <vector>
 
 #include "read/import.h"
@@ -20,13 +19,7 @@ class PrintedStack {
   // Adds the caller of the frames so far. Returns false if the line is no frame.
   bool add(std::string_view line) { return add_known(line) || add_new(line); }
   // The same, for a line that has been added before.
-  bool add_known(std::string_view line) {
-    // A function is mostly called from where it was last time, which saves even the hash.
-    Line* guess = lines_.empty() ? nullptr : lines_.back()->caller;
-    if (guess == nullptr || guess->text != line) return look_up(line);
-    push(guess);
-    return true;
-  }
+  bool add_known(std::string_view line);
   // The line that the field `srcline` puts below a frame. Returns false if it is not one.
   bool add_source_line(std::string_view line);
 
@@ -38,11 +31,11 @@ class PrintedStack {
 
  private:
   struct Line {
-    std::string text;
-    Line* caller = nullptr;
     const NamedFrame* frame = nullptr;
-    std::vector<const NamedFrame*> outer_frames;  // Of a JIT's chain of inlined methods.
     std::uint64_t address = 0;
+    // In outer_frames_: the rest of a JIT's chain of inlined methods.
+    std::uint32_t outer_start = 0;
+    std::uint32_t outer_count = 0;
     bool lacks_module = false;
     bool has_source = false;
   };
@@ -53,14 +46,14 @@ class PrintedStack {
   void push(Line* line) {
     if (lines_.size() < kDeepestStack) lines_.push_back(line);
   }
-  bool look_up(std::string_view line);
   bool add_new(std::string_view text);
   void lend_modules();
 
   FrameTable& table_;
   std::deque<Line> known_;
-  std::unordered_map<std::string_view, Line*> by_text_;
-  std::size_t known_bytes_ = 0;
+  // The time goes to cache misses, so the text is not kept. As with stacks, 64 bits stand for it.
+  tsl::robin_map<std::uint64_t, Line*> by_hash_;
+  std::vector<const NamedFrame*> outer_frames_;
   std::vector<Line*> lines_;
   std::vector<const NamedFrame*> frames_;
 };

@@ -45,6 +45,7 @@ class BpfRecorder final : public Recorder {
 
   void start(const Target& target) override {
     mappings_.start(target);
+    for (const int ring : mappings_.descriptors()) program_.also_wait_for(ring);
     volatile dw_shared& shared = program_.shared();
     if (events_) report_blind_devices(target, sink_.trace());
     sink_.begin(monotonic_now());
@@ -81,6 +82,12 @@ class BpfRecorder final : public Recorder {
     report_counters();
     // A thread that is moved into the group while it sleeps makes no switch that would tell.
     if (program_.shared().cgroup != 0) program_.adopt_existing();
+  }
+
+  bool doze() override {
+    const bool calm = !events_ && monotonic_now() - mappings_.last_change() > kSecond / 2;
+    program_.shared().dozing = calm ? 1 : 0;
+    return calm;
   }
 
   Nanos preview(Sink& aside) override {

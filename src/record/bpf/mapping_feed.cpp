@@ -32,7 +32,7 @@ Error attach_error(Pid pid, int error) {
 MappingFeed::MappingFeed(Sink& sink) : sink_(sink), rings_(side_band_attr(), kRingBytes) {}
 
 void MappingFeed::start(const Target& target) {
-  complete_to_ = monotonic_now();
+  last_change_ = complete_to_ = monotonic_now();
   if (target.kind == Target::Kind::machine) {
     if (const int error = rings_.follow_machine()) {
       throw Error("cannot follow the machine's mappings: " + errno_text(error),
@@ -57,6 +57,7 @@ void MappingFeed::start(const Target& target) {
 int MappingFeed::follow_threads(Pid pid) {
   // A thread that starts meanwhile may have inherited nothing, so look again, though not for ever.
   std::set<Tid> followed;
+
   for (int round = 0; round < 3; ++round) {
     for (const Tid tid : threads_of(pid)) {
       const int error = followed.insert(tid).second ? rings_.follow_thread(tid) : 0;
@@ -96,6 +97,7 @@ void MappingFeed::receive(const perf::Record& record) {
   const auto* fork = std::get_if<perf::TaskFork>(&record.body);
   if (fork != nullptr && fork->pid != fork->parent_pid) processes_[fork->pid] = {};
   report_side_band(record, sink_);
+  last_change_ = record.ts;
 }
 
 void MappingFeed::catch_up(Nanos ts) {
@@ -134,6 +136,9 @@ void MappingFeed::process_execed(Pid pid, Nanos ts) {
   take_on(pid, ts);
 }
 
-void MappingFeed::process_ended(Pid pid) { processes_.erase(pid); }
+void MappingFeed::process_ended(Pid pid) {
+  processes_.erase(pid);
+  last_change_ = complete_to_;
+}
 
 }  // namespace dwell::bpf

@@ -17,12 +17,16 @@ class MappingFeed {
 
   // Throws Error if a process that was asked for cannot be read.
   void start(const Target& target);
+  // Then, each becomes readable when a ring is half full.
+  std::vector<int> descriptors() const { return rings_.descriptors(); }
 
   // Makes sure that the sink has everything up to `ts`.
   void catch_up(Nanos ts);
   // Whether records from about then are missing, so that a stack might be given the names of a
   // library or a program that had been replaced.
   bool is_in_doubt(Nanos ts) const;
+  // About when a task last began or ended, or mapped something.
+  Nanos last_change() const { return last_change_; }
 
   // What the BPF program saw of a process.
   void process_appeared(Pid pid, Nanos ts);
@@ -49,6 +53,7 @@ class MappingFeed {
   bool follows_threads_ = true;  // Rather than a cgroup or the machine.
   std::unordered_map<Pid, Process> processes_;
   Nanos complete_to_ = 0;
+  Nanos last_change_ = 0;
   bool records_were_lost_ = false;
   std::uint64_t lost_in_advance_ = 0;  // Counted before the kernel has announced them.
   std::deque<Gap> gaps_;               // The latest few.

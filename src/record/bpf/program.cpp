@@ -1,10 +1,10 @@
 #include "record/bpf/program.h"
 
 #include <bpf/bpf.h>
-#include <bpf/btf.h>
 #include <bpf/libbpf.h>
 #include <fcntl.h>
 #include <fmt/core.h>
+#include <linux/btf.h>
 #include <sys/epoll.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -14,6 +14,7 @@
 #include <bit>
 #include <cstdio>
 #include <cstdlib>
+#include <cstring>
 #include <string>
 #include <utility>
 
@@ -56,10 +57,23 @@ constexpr std::array kTracePrograms{"on_migration",       "on_syscall_entry", "o
 constexpr std::array kVectors{"local_timer", "reschedule", "call_function", "call_function_single",
                               "irq_work"};
 
-bool has_tracepoint_for(const btf& kernel_types, const bpf_program* program) {
+// A tracepoint has a type of its name. Looking among the strings spares parsing all the types,
+// which libbpf does once more anyway.
+bool has_tracepoint_for(std::string_view kernel_types, const bpf_program* program) {
   const std::string_view section = bpf_program__section_name(program);
-  const std::string type = "btf_trace_" + std::string(section.substr(section.find('/') + 1));
-  return btf__find_by_name_kind(&kernel_types, type.c_str(), BTF_KIND_TYPEDEF) > 0;
+  const std::string type = fmt::format("btf_trace_{}", section.substr(section.find('/') + 1));
+  return memmem(kernel_types.data(), kernel_types.size(), type.c_str(), type.size() + 1) != nullptr;
+}
+
+// The section of strings in the kernel's BTF.
+std::string kernel_type_names() {
+  const Fd file = open_for_reading("/sys/kernel/btf/vmlinux");
+  btf_header header{};
+  const bool found = file && pread(file.get(), &header, sizeof header, 0) == sizeof header &&
+                     lseek(file.get(), off_t{header.hdr_len} + header.str_off, SEEK_SET) >= 0;
+  std::optional<std::string> names = found ? read_all(file.get()) : std::nullopt;
+  if (!names) fail("give its type information");
+  return std::move(*names);
 }
 
 // 32 MB for a CPU, which lasts a fifth of a second at the highest rates, and less if there are
@@ -119,9 +133,7 @@ Program::Program(const RecordOptions& options)
       ring_(nullptr, ring_buffer__free),
       settings_(settings_for(options)) {
   libbpf_set_print(print_if_asked);
-  const std::unique_ptr<btf, void (*)(btf*)> kernel_types(btf__load_vmlinux_btf(), btf__free);
-  if (!kernel_types) fail("give its type information");
-  load(*kernel_types);
+  load(kernel_type_names());
   shared_ = map_shared(map(".data.shared"), DW_PAGE);
   ring_.reset(ring_buffer__new(map("ring"), deliver, this, nullptr));
   if (!shared_ || !ring_) fail("map the program's memory");
@@ -165,7 +177,7 @@ std::uint64_t Program::sample_new_cpus() {
 
 Program::~Program() = default;
 
-void Program::load(const btf& kernel_types) {
+void Program::load(std::string_view kernel_types) {
   const std::string_view image = embedded_bpf_recorder();
   bpf_object_open_opts open_options{.sz = sizeof open_options, .object_name = "dwell"};
   object_.reset(bpf_object__open_mem(image.data(), image.size(), &open_options));
@@ -262,6 +274,14 @@ void Program::iterate(const char* name) {
   // The iterator prints nothing; the kernel pauses a silent one after a million tasks.
   while (!read_all(iterator.get())) {
     if (errno != EAGAIN) fail("list its tasks");
+  }
+}
+
+void Program::also_wait_for(int fd) const {
+  // By edge, since a perf event whose thread has gone stays hung up.
+  epoll_event event{.events = EPOLLIN | EPOLLET};
+  if (epoll_ctl(ring_buffer__epoll_fd(ring_.get()), EPOLL_CTL_ADD, fd, &event) != 0) {
+    fail("watch a ring");
   }
 }
 

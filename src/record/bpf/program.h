@@ -18,7 +18,6 @@
 struct bpf_link;
 struct bpf_object;
 struct bpf_program;
-struct btf;
 struct ring_buffer;
 
 namespace dwell::bpf {
@@ -49,13 +48,14 @@ class Program {
 
   // Returns early if the ring fills up or a signal comes.
   void wait(Nanos limit) const;
+  void also_wait_for(int fd) const;
   // Passes on records until there are none or `deadline` has come.
   void read(const std::function<void(Bytes)>& receive, Nanos deadline);
 
  private:
   using Link = std::unique_ptr<bpf_link, int (*)(bpf_link*)>;
 
-  void load(const btf& kernel_types);
+  void load(std::string_view kernel_types);
   void attach_trace();
   bool start_timer(int cpu);
   bpf_program* program(const char* name) const;

@@ -17,8 +17,13 @@
 
 char LICENSE[] SEC("license") = "Dual MIT/GPL";
 
-static __always_inline bool is_leaving_for_good(struct task_struct* task) {
-  return task->__state == TASK_DEAD || (shared.cgroup && !is_member(task));
+static __always_inline bool is_leaving_for_good(struct task_struct* task, struct thread* thread) {
+  if (task->__state == TASK_DEAD) return true;
+  if (!shared.cgroup || thread->groups == (__u64)task->cgroups) return false;
+  const __u64 groups = (__u64)task->cgroups;
+  if (!is_member(task)) return true;
+  thread->groups = groups;
+  return false;
 }
 
 static __always_inline void switch_out(struct task_struct* task, struct thread* thread,
@@ -30,7 +35,7 @@ static __always_inline void switch_out(struct task_struct* task, struct thread* 
     return;
   }
   end_run(task, thread, now);
-  if (is_leaving_for_good(task)) {
+  if (is_leaving_for_good(task, thread)) {
     release(task, thread, 0);
     return;
   }
@@ -59,7 +64,7 @@ int on_switch(__u64* arguments) {
   if (!leaving && !coming && !(settings.trace_bits && (!prev->pid || !next->pid))) return 0;
   const __u64 now = bpf_ktime_get_ns();
   if (is_tracing(now)) {
-    const bool stays = leaving && !is_leaving_for_good(prev);
+    const bool stays = leaving && !is_leaving_for_good(prev, leaving);
     if (stays) trace_affinity(cpu, prev, leaving, now);
     trace_switch(cpu, now, traced_tid(prev, leaving),
                  stays ? off_cpu_state(prev, preempted) : DW_NO_STATE, traced_tid(next, coming));
@@ -73,7 +78,7 @@ int on_switch(__u64* arguments) {
 SEC("tp_btf/sched_switch")
 int on_switch_in_cgroup(__u64* arguments) {
   struct task_struct* next = (void*)arguments[2];
-  if (!next->pid || !is_member(next) || bpf_task_storage_get(&threads, next, NULL, 0)) return 0;
+  if (!next->pid || bpf_task_storage_get(&threads, next, NULL, 0) || !is_member(next)) return 0;
   struct thread* thread = adopt(next, DW_RUNNING, bpf_ktime_get_ns());
   if (thread) introduce(next, thread, 0);
   return 0;

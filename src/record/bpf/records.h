@@ -70,6 +70,7 @@ struct dw_shared {
   __u32 widening;  // The period is settings.period << widening.
   __u32 widest;
   __u64 losses[DW_LOSSES];
+  __u64 dozing;  // dwell looks seldom, and wants to be woken when a program begins or ends.
 
   // For the iterator that previews what is under way.
   __u64 preview_ts;

@@ -30,7 +30,8 @@ static __always_inline void send_totals(struct task_struct* task, struct thread*
   fill_header(&record->header, DW_TOTALS, task, thread, thread->since);
   record->header.flags = flags;
   record->times = thread->times;
-  bpf_ringbuf_submit(record, wake_flag(ring_fill()));
+  const bool rouses = shared.dozing && flags && thread->pid == thread->tid;
+  bpf_ringbuf_submit(record, rouses ? BPF_RB_FORCE_WAKEUP : wake_flag(ring_fill()));
 }
 
 // So that the file is up to date if dwell is killed.

@@ -18,6 +18,7 @@ endif()
 include(cmake/Browser.cmake)
 
 dwell_add_folders(src)
+add_subdirectory(packaging)
 if(DWELL_TESTS)
   enable_testing()
   find_package(GTest REQUIRED)

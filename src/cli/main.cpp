@@ -12,6 +12,7 @@
 #include "cli/parser.h"
 #include "cli/spelling.h"
 #include "cli/standard_output.h"
+#include "cli/version.h"
 #include "web/isolation.h"
 
 namespace dwell {
@@ -60,7 +61,7 @@ int dispatch(std::vector<std::string> words) {
   }
   if (words[0] == kIsolatedArgument) answer_as_child();
   const std::vector<Command> commands = all_commands();
-  if (words[0] == "--version" || words[0] == "-V") return print("dwell " DWELL_VERSION "\n");
+  if (words[0] == "--version" || words[0] == "-V") return print(version_line());
   if (asks_for_help(words[0])) {
     words.erase(words.begin());
     if (words.empty()) return print(program_help(commands));

@@ -3,6 +3,11 @@ dwell_defaults(write_recording)
 dwell_test_defaults(write_recording)
 target_link_libraries(write_recording PRIVATE test_traces)
 
+if(DWELL_OFFLINE)
+  message(WARNING "The browser's tests are skipped: they need packages from npm.")
+  return()
+endif()
+
 # Each ui/tests/NAME.test.ts is the test browser.NAME. Node 18 reads no TypeScript, so they are
 # bundled, to where Node finds the installed Playwright.
 file(GLOB sources CONFIGURE_DEPENDS ${DWELL_UI_SOURCE}/tests/*.ts)

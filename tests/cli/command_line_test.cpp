@@ -89,7 +89,8 @@ TEST(Program, ExitsWithTwoOnWrongUsage) {
 }
 
 TEST(Program, PrintsItsVersion) {
-  EXPECT_THAT(run_dwell({"--version"}).out, ContainsRegex("^dwell [0-9]+\\.[0-9]+\\.[0-9]+\n$"));
+  EXPECT_THAT(run_dwell({"--version"}).out,
+              ContainsRegex("^dwell [0-9]+\\.[0-9]+\\.[0-9]+ \\(commit [^\n]+\\)\n$"));
 }
 
 TEST(Program, FailsIfItsOutputIsLost) {

@@ -12,7 +12,7 @@ function(dwell_python_tests)
     foreach(class IN LISTS classes)
       add_test(NAME ${folder}.${class} COMMAND ${PYTHON} -B -m unittest -v ${module}.${class}
                WORKING_DIRECTORY ${PROJECT_SOURCE_DIR}/tests)
-      set_tests_properties(${folder}.${class} PROPERTIES TIMEOUT 300
+      set_tests_properties(${folder}.${class} PROPERTIES TIMEOUT 400
         ENVIRONMENT "DWELL_BUILD=${PROJECT_BINARY_DIR};PYTHONPATH=${CMAKE_CURRENT_SOURCE_DIR}")
     endforeach()
   endforeach()

@@ -1,0 +1,113 @@
+"""The names that scripts rely on. Run as a program, it adds the new ones to names/*.txt."""
+
+import json
+import shlex
+from collections.abc import Callable, Iterator
+from pathlib import Path
+from typing import Any
+from urllib.parse import parse_qsl, urlencode
+
+import stored
+from stored import DWELL
+from support.programs import BUILD, Server, output_of, serving
+
+HERE = Path(__file__).parent
+PERIOD = ["--from", "2024-01-01T00:00:00Z", "--to", "2024-01-01T06:00:00Z"]  # As stored.PERIOD.
+
+
+def lines_of(file: Path) -> list[str]:
+    return [line for line in file.read_text().splitlines() if line and not line.startswith("#")]
+
+
+def key_paths(value: Any, path: str = "") -> Iterator[str]:
+    """As jq writes them, such as .findings[].kind. All levels of a tree count as its first."""
+    if isinstance(value, dict):
+        for key, member in value.items():
+            yield f"{path}.{key}"
+            yield from key_paths(member, path.removesuffix(f".{key}[]") + f".{key}")
+    elif isinstance(value, list):
+        for member in value:
+            yield from key_paths(member, f"{path}[]")
+
+
+def questions(kind: str) -> Iterator[tuple[str, str]]:
+    """Those of questions.txt that begin with the word: each one's name, and the rest."""
+    for line in lines_of(HERE / "questions.txt"):
+        name, _, rest = line.partition("|")
+        if name.split()[0] == kind:
+            yield name.strip(), rest.strip()
+
+
+def keys_of_commands(kind: str, folder: Path, *more: str) -> Iterator[str]:
+    for name, rest in questions(kind):
+        words = [*name.removeprefix("dwell").split(), *shlex.split(rest), *more]
+        answer = output_of(DWELL, *words, "--format", "json", cwd=folder)
+        yield from (f"{name} {path}" for path in key_paths(json.loads(answer)))
+
+
+def keys_of_route(server: Server, name: str, query: str) -> Iterator[str]:
+    answer = server.get(name.split()[1], **dict(parse_qsl(query)))
+    return (f"{name} {path}" for path in key_paths(json.loads(answer)))
+
+
+def command_keys() -> Iterator[str]:
+    with stored.unpacked(stored.RELEASES[0]) as folder:
+        # Whether `doctor` has any notes depends on the machine.
+        yield from (key for key in keys_of_commands("dwell", folder)
+                    if not key.startswith("dwell doctor .notes[]"))
+
+
+def ui_keys() -> Iterator[str]:
+    asked = [(name, *rest.partition(" ")[::2]) for name, rest in questions("ui")]
+    with stored.unpacked(stored.RELEASES[0]) as folder:
+        for file in {file for _, file, _ in asked}:
+            with serving(DWELL, "ui", folder / file, "--baseline", folder / "rootless.dwell",
+                         "--no-open", "--query-time", "2m") as server:
+                for name, about, query in asked:
+                    if about == file:
+                        yield from keys_of_route(server, name, query)
+
+
+def fleet_keys() -> Iterator[str]:
+    with stored.unpacked(stored.RELEASES[0]) as folder:
+        with stored.fleet_server(folder / "store") as server:
+            yield from keys_of_commands("fleet", folder, "--server", server.url, *PERIOD)
+            for name, query in questions("server"):
+                yield from keys_of_route(server, name, f"{query}&{urlencode(stored.PERIOD)}")
+
+
+def sql_names() -> Iterator[str]:
+    with stored.unpacked(stored.RELEASES[0]) as folder:
+        with serving(DWELL, "ui", folder / "traced.dwell", "--no-open") as server:
+            for table in json.loads(server.get("api/sql/schema"))["tables"]:
+                yield from (f"{table['name']}.{column['name']}" for column in table["columns"])
+
+
+def declared(kind: str) -> Iterator[str]:
+    yield from output_of(BUILD / "tests/promises/list_declared", kind).splitlines()
+
+
+PRESENT: dict[str, Callable[[], Iterator[str]]] = {
+    "flags": lambda: declared("commands"),
+    "routes": lambda: declared("routes"),
+    "sql": sql_names,
+    "command-keys": command_keys,
+    "ui-keys": ui_keys,
+    "fleet-keys": fleet_keys,
+}
+
+
+def promised(kind: str) -> set[str]:
+    return set(lines_of(HERE / f"names/{kind}.txt"))
+
+
+def main() -> None:
+    for kind, present in PRESENT.items():
+        before = promised(kind)
+        after = before | set(present())
+        (HERE / f"names/{kind}.txt").write_text("".join(f"{name}\n" for name in sorted(after)))
+        print(f"{kind}: {len(after - before)} new, {len(after)} in all")
+
+
+if __name__ == "__main__":
+    main()

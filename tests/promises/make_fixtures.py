@@ -14,7 +14,7 @@ from pathlib import Path
 
 import stored
 from stored import DWELL, EPOCH, HOUR
-from support.programs import BUILD, ENVIRONMENT, SOURCE, Word, output_of, running, wait_until
+from support.programs import BUILD, ENVIRONMENT, SOURCE, output_of, running, wait_until
 
 RELATIONS = """meta threads thread_time modules frames stacks locks samples waits losses spans
     syscalls futex_wakes idle_gaps cpu_busy irqs block_io events""".split()
@@ -97,7 +97,7 @@ def main(folder: Path, release: Path) -> None:
     make_config(files / "config")
 
     release.mkdir(parents=True)
-    packing: list[Word] = ["--sort=name", "--owner=0", "--group=0", "--numeric-owner", "-I", "xz -9"]
+    packing = ["--sort=name", "--owner=0", "--group=0", "--numeric-owner", "-I", "xz -9"]
     output_of("tar", "-cf", release / "files.tar.xz", *packing, *os.listdir(files), cwd=files)
     contents = {"recordings": recordings,
                 "spool": stored.summary_of_spool(files / "spool"),

@@ -8,6 +8,8 @@
 #include <tuple>
 
 #include "analysis/tally.h"
+#include "analysis/why/sites.h"
+#include "model/frame_names.h"
 
 namespace dwell {
 namespace {
@@ -44,8 +46,9 @@ struct Member {
   NameId callee{};
   const Profile::Row* row = nullptr;
   std::size_t focus = 0;
+  std::string_view crew;  // Where there are no stacks, the threads' names tell places apart.
 
-  auto key() const { return std::tie(idle, state, function, callee); }
+  auto key() const { return std::tie(idle, state, function, callee, crew); }
 };
 
 Member member_for(const Profile& profile, const Profile::Row& row) {
@@ -104,6 +107,14 @@ Place describe(const Profile& profile, const Group& group) {
 
 }  // namespace
 
+bool lack_stacks(const Profile& profile, const std::vector<Profile::Row>& rows) {
+  return std::all_of(rows.begin(), rows.end(), [&](const Profile::Row& row) {
+    const std::string& root = profile.text(profile.frame(row.stack.front()).name);
+    return root == frame_names::kNoStack || root == frame_names::kLost ||
+           root == frame_names::kShortWaits;
+  });
+}
+
 Places find_places(const Profile& profile, std::size_t most) {
   return find_places(profile, profile.rows(), most);
 }
@@ -112,7 +123,12 @@ Places find_places(const Profile& profile, const std::vector<Profile::Row>& rows
                    std::size_t most) {
   std::vector<Member> members;
   members.reserve(rows.size());
-  for (const Profile::Row& row : rows) members.push_back(member_for(profile, row));
+  const bool by_thread = lack_stacks(profile, rows);
+  for (const Profile::Row& row : rows) {
+    members.push_back(member_for(profile, row));
+    if (by_thread)
+      members.back().crew = why::stem_of(profile.text(profile.thread(row.thread).name));
+  }
   std::sort(members.begin(), members.end(),
             [](const Member& a, const Member& b) { return a.key() < b.key(); });
 
@@ -149,7 +165,7 @@ std::string thread_names(const Profile& profile, const std::vector<ThreadId>& th
   for (const ThreadId thread : threads) {
     const NameId name = profile.thread(thread).name;
     const std::string_view text = profile.text(name);
-    const std::string_view stem = text.substr(0, text.find_last_not_of("0123456789") + 1);
+    const std::string_view stem = why::stem_of(text);
     if (!names_by_stem.contains(stem)) stems.push_back(stem);
     names_by_stem[stem].insert(name);
   }

@@ -20,7 +20,7 @@ constexpr bool wants_cpu(State state) {
 struct WaitFacts {
   double count = 0;
   bool estimated = false;  // Some of the waits stand for others that were not sampled.
-  Nanos longest = 0;
+  Nanos longest = 0;       // For a sleep, without the wait for a CPU after it.
   std::int64_t unended = 0;
   std::string syscall;
   std::string lock;  // The heaviest, by its name or else its address.
@@ -56,7 +56,10 @@ struct Places {
   std::vector<Place> idle;
 };
 
-// At most `most` in each list.
+// Whether none has more than a marker and a system call, as in most imported traces.
+bool lack_stacks(const Profile& profile, const std::vector<Profile::Row>& rows);
+
+// At most `most` in each list. Rows that lack stacks are gathered by their threads' names.
 Places find_places(const Profile& profile, std::size_t most);
 // The same for rows of the caller's own, whose stacks are the profile's.
 Places find_places(const Profile& profile, const std::vector<Profile::Row>& rows, std::size_t most);

@@ -9,7 +9,8 @@ namespace {
 
 // A place's time is one part of its waits: the sleep, or the time in the run queue after it.
 constexpr const char* kFactsQuery = R"(
-    SELECT sum(w.weight), sum(w.count), bool_or(w.weight > w.dur), max(w.dur),
+    SELECT sum(w.weight), sum(w.count), bool_or(w.weight > w.dur),
+           max(w.dur - if($3 IN ('runnable', 'throttled'), 0, coalesce(w.runqueue_ns, 0))),
            count(*) FILTER (NOT w.ended), w.syscall, w.lock_id,
            coalesce(l.name, printf('0x%x', l.address)),
            w.waker_kind, w.waker_thread_id, w.waker_path_id

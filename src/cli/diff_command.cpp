@@ -9,6 +9,7 @@
 #include "cli/call_graph.h"
 #include "cli/import_options.h"
 #include "cli/output_file.h"
+#include "cli/pager.h"
 #include "cli/reading.h"
 #include "cli/standard_output.h"
 #include "render/diff.h"
@@ -67,7 +68,7 @@ int run(const Arguments& arguments) {
     throw UsageError("a flame graph is written only as SVG", "-o diff.svg");
   }
   const bool json = arguments.text("--format") == "json";
-  const long most = arguments.integer("--top", 0, INT32_MAX).value_or(json ? INT32_MAX : 8);
+  const long most = arguments.integer("--limit", 0, INT32_MAX).value_or(json ? INT32_MAX : 8);
   const Reading before = open_side(arguments, "BEFORE");
   const Reading after = open_side(arguments, "AFTER");
   warn_if_unlike(before, after);
@@ -83,8 +84,11 @@ int run(const Arguments& arguments) {
     if (output.is_stdout()) return 0;
     say("wrote " + *path + "; open it in a browser");
   }
-  write_stdout(json ? diff_json(diff, most)
-                    : diff_text(diff, most, after.filters, terminal_of(STDOUT_FILENO)));
+  if (json) {
+    write_stdout(diff_json(diff, most));
+  } else {
+    page_to_stdout(diff_text(diff, most, after.filters, terminal_of(STDOUT_FILENO)));
+  }
   return 0;
 }
 
@@ -97,7 +101,7 @@ Command diff_command() {
       {"--normalize", "",
        "Scale BEFORE to the duration of AFTER, or to its total if there is none."},
       {"-o,--output", "OUT", "Draw a differential flame graph, as SVG."},
-      {"--top", "N", "List this many functions and stacks. Default: 8, and all in JSON."},
+      {"--top,--limit", "N", "List this many functions and stacks. Default: 8, and all in JSON."},
       {"--idle", "", "Do not leave out the waits for work."},
       {"--format", "FORMAT", "Print text (the default) or json.", {"text", "json"}}};
   for (const Option& filter : filter_options()) options.push_back(filter);

@@ -1,7 +1,10 @@
+#include <unistd.h>
+
 #include <limits>
 
 #include "base/error.h"
 #include "cli/command.h"
+#include "cli/pager.h"
 #include "cli/standard_output.h"
 #include "doctor/print.h"
 
@@ -14,7 +17,8 @@ int run(const Arguments& arguments) {
   if (binary && pid) throw UsageError("give a binary or -p, not both", "dwell doctor --help");
   const DebugSearch search{.directories = arguments.all("--debug-dir")};
   const auto print = [&](const auto& health) {
-    write_stdout(arguments.text("--format") == "json" ? as_json(health) : as_text(health));
+    if (arguments.text("--format") == "json") return write_stdout(as_json(health));
+    page_to_stdout(as_text(health, terminal_of(STDOUT_FILENO)));
   };
   if (binary) {
     print(doctor::examine_binary(*binary, search));

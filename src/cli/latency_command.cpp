@@ -10,6 +10,7 @@
 #include "base/messages.h"
 #include "base/text.h"
 #include "cli/call_graph.h"
+#include "cli/pager.h"
 #include "cli/plot_output.h"
 #include "cli/reading.h"
 #include "cli/standard_output.h"
@@ -35,7 +36,7 @@ LatencyOptions options_of(const Arguments& arguments) {
   LatencyOptions options{
       .kind = static_cast<LatencyKind>(std::find(kinds.begin(), kinds.end(), kind) - kinds.begin()),
       .query = arguments.text("--query").value_or(""),
-      .outliers = static_cast<std::size_t>(arguments.integer("--top", 0, 10'000).value_or(5)),
+      .outliers = static_cast<std::size_t>(arguments.integer("--limit", 0, 10'000).value_or(5)),
       .idle_outliers = arguments.has("--idle"),
   };
   for (const std::string& list : arguments.all("--name")) {
@@ -115,9 +116,11 @@ int run(const Arguments& arguments) {
       .idle_hidden = options.kind == LatencyKind::waits && !latencies.outliers.empty() &&
                      latencies.outliers[0].dur < latencies.all.most,
   };
-  write_stdout(arguments.text("--format") == "json"
-                   ? latency_json(latencies, captions)
-                   : latency_text(latencies, captions, terminal_of(STDOUT_FILENO)));
+  if (arguments.text("--format") == "json") {
+    write_stdout(latency_json(latencies, captions));
+  } else {
+    page_to_stdout(latency_text(latencies, captions, terminal_of(STDOUT_FILENO)));
+  }
   return 0;
 }
 
@@ -144,7 +147,7 @@ Command latency_command() {
             "Only these system calls, interrupts, devices or operations.",
             {},
             true},
-           {"--top", "N", "List this many of the longest. Default: 5."},
+           {"--top,--limit", "N", "List this many of the longest. Default: 5."},
            {"--idle", "", "List waits for work among them too."},
            plot_option("the histogram"),
            {"--kind",

@@ -17,7 +17,7 @@ namespace dwell {
 // FILE, the command's own options, --limit, --format, -o and the filters.
 inline std::vector<Option> listing_options(std::vector<Option> own, const std::string& plotted) {
   own.push_back(
-      {"--limit", "N", "List at most N rows in each part. For json the default is 1000."});
+      {"--top,--limit", "N", "List at most N rows in each part. For json the default is 1000."});
   own.push_back({"--format", "FORMAT", "Print text (the default) or json.", {"text", "json"}});
   own.push_back(plot_option(plotted));
   return reading_options(own, {});

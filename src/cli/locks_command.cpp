@@ -23,7 +23,7 @@ int run(const Arguments& arguments) {
   const std::optional<std::string> plot = plot_path(arguments);
   const bool as_tree = arguments.has("--tree");
   const std::size_t most = most_rows(arguments, as_tree ? kEdgesOnAScreen : kLocksOnAScreen);
-  const Reading reading = open_reading(arguments);
+  const Reading reading = open_reading(arguments, Losses::listed);
   const Recording& recording = reading.recording;
   if (as_tree) need_futex_wakes(recording, "locks --tree");
   need_in_import(recording, "locks", {TraceEvents::switches, TraceEvents::syscalls});

@@ -9,9 +9,10 @@
 #include "base/messages.h"
 #include "cli/command.h"
 #include "cli/help.h"
+#include "cli/pager.h"
 #include "cli/parser.h"
-#include "cli/spelling.h"
 #include "cli/standard_output.h"
+#include "cli/suggestions.h"
 #include "web/isolation.h"
 
 namespace dwell {
@@ -33,16 +34,13 @@ const Command& take_command(std::vector<std::string>& words, const std::vector<C
     name += " " + words[0];
     words.erase(words.begin());
   }
-  std::vector<std::string> names;
   for (const Command& command : commands) {
     if (command.name == name) return command;
-    names.push_back(group.empty() ? command.name.substr(0, command.name.find(' ')) : command.name);
   }
   if (name.starts_with('-')) {
     throw UsageError("expected a command before " + name, "dwell --help");
   }
-  throw UsageError("there is no command '" + name + "'",
-                   "dwell " + nearest(name, names).value_or("--help"));
+  throw UsageError("there is no command '" + name + "'", suggest_command(name, commands));
 }
 
 bool asks_for_help(const std::string& word) {
@@ -50,7 +48,7 @@ bool asks_for_help(const std::string& word) {
 }
 
 int print(const std::string& text) {
-  write_stdout(text);
+  page_to_stdout(text);
   return 0;
 }
 

@@ -8,6 +8,7 @@
 #include <csignal>
 #include <cstdio>
 #include <cstdlib>
+#include <string>
 
 #include "base/fd.h"
 #include "cli/standard_output.h"
@@ -22,21 +23,32 @@ bool scrolls_away(std::string_view text) {
          size.ws_row > 0 && std::count(text.begin(), text.end(), '\n') >= size.ws_row;
 }
 
+std::string environment_or(const char* name, const char* fallback) {
+  const char* value = std::getenv(name);
+  return value != nullptr ? value : fallback;
+}
+
 bool run_pager(std::string_view text) {
+  constexpr int kCannotRun = 126;
   constexpr int kNotFound = 127;
-  const char* command = std::getenv("PAGER");
-  if (command != nullptr && *command == '\0') return false;
-  // Colours pass, the text stays on the screen afterwards, and it is UTF-8 in any locale.
-  setenv("LESS", "FRX", 0);
+  const std::string command = environment_or("PAGER", "less 2>/dev/null");
+  if (command.empty() || environment_or("TERM", "") == "dumb") return false;
+  // Colours pass whatever the user's options are, and the text is UTF-8 in any locale. By default
+  // it stays on the screen afterwards.
+  setenv("LESS", ("-R " + environment_or("LESS", "-FX")).c_str(), 1);
   setenv("LESSCHARSET", "utf-8", 0);
-  std::FILE* pager = popen(command != nullptr ? command : "less 2>/dev/null", "w");
+  flush_stdout();
+  std::FILE* pager = popen(command.c_str(), "w");
   if (pager == nullptr) return false;
   // The reader may quit early, and Ctrl-C is the pager's to handle.
-  std::signal(SIGPIPE, SIG_IGN);
-  std::signal(SIGINT, SIG_IGN);
+  const auto on_closed_pipe = std::signal(SIGPIPE, SIG_IGN);
+  const auto on_interrupt = std::signal(SIGINT, SIG_IGN);
   write_all(fileno(pager), text);
   const int status = pclose(pager);
-  return !WIFEXITED(status) || WEXITSTATUS(status) != kNotFound;
+  std::signal(SIGPIPE, on_closed_pipe);
+  std::signal(SIGINT, on_interrupt);
+  return !WIFEXITED(status) ||
+         (WEXITSTATUS(status) != kNotFound && WEXITSTATUS(status) != kCannotRun);
 }
 
 }  // namespace

@@ -8,6 +8,7 @@
 #include "base/error.h"
 #include "base/text.h"
 #include "cli/spelling.h"
+#include "cli/suggestions.h"
 
 namespace dwell {
 namespace {
@@ -23,12 +24,7 @@ bool looks_like_option(const std::string& word) {
 
 [[noreturn]] void reject_option(const Command& command, const std::string& word) {
   const std::string name = word.substr(0, word.find('='));
-  std::vector<std::string> known{"--help"};
-  for (const Option& option : command.options) {
-    if (option.names.find("--") != std::string::npos) known.push_back(key_of(option));
-  }
-  const auto meant = name.size() > 2 ? nearest(name, known) : std::nullopt;
-  throw UsageError(command.name + " has no option " + name, meant.value_or(help_remedy(command)));
+  throw UsageError(command.name + " has no option " + name, suggest_option(name, command));
 }
 
 [[noreturn]] void reject_missing(const Command& command, const std::string& name) {

@@ -12,6 +12,7 @@
 #include "base/text.h"
 #include "cli/import_options.h"
 #include "cli/moment.h"
+#include "cli/standard_output.h"
 
 namespace dwell {
 namespace {
@@ -62,8 +63,9 @@ void add_time_range(const Arguments& arguments, const Recording& recording, Sele
 std::string filters_as_typed(const Arguments& arguments) {
   std::string text;
   for (const Option& option : filter_options()) {
-    for (const std::string& value : arguments.all(option.names)) {
-      text += (text.empty() ? "" : " ") + option.names;
+    const std::string name(split(option.names, ',').back());
+    for (const std::string& value : arguments.all(name)) {
+      text += (text.empty() ? "" : " ") + name;
       if (option.value.empty()) continue;
       text += " " + shell_word(value);
     }
@@ -79,7 +81,7 @@ Option file_argument() {
 
 std::vector<Option> filter_options() {
   return {
-      {"--pid", "PID[,PID]", "Only these processes.", {}, true},
+      {"-p,--pid", "PID[,PID]", "Only these processes.", {}, true},
       {"--tid", "TID[,TID]", "Only these threads.", {}, true},
       {"--thread", "REGEX", "Only threads in whose name the expression occurs."},
       {"--state", "STATE[,STATE]", "Only time in these states: " + state_names() + ".", {}, true},
@@ -93,7 +95,7 @@ std::vector<Option> filter_options() {
   };
 }
 
-Reading open_reading(const Arguments& arguments) {
+Reading open_reading(const Arguments& arguments, Losses losses) {
   Selection selection{
       .pids = arguments.ids("--pid"),
       .tids = arguments.ids("--tid"),
@@ -104,8 +106,10 @@ Reading open_reading(const Arguments& arguments) {
       .no_kernel = arguments.has("--no-kernel"),
       .event = arguments.text("--event"),
   };
-  Recording recording = open_recording(arguments.text("FILE").value_or("recording.dwell"),
-                                       import_options_of(arguments));
+  ImportOptions imports = import_options_of(arguments);
+  imports.warn_of_losses =
+      losses == Losses::unlisted || arguments.text("--format") == "json" || !stdout_is_stderr();
+  Recording recording = open_recording(arguments.text("FILE").value_or("recording.dwell"), imports);
   add_time_range(arguments, recording, selection);
   apply_selection(recording, selection);
   return {std::move(recording), std::move(selection), filters_as_typed(arguments)};

@@ -23,8 +23,11 @@ struct Reading {
   std::string filters;  // As they were typed: "--pid 12 --state running". Empty if there are none.
 };
 
+// Whether a command's text lists the losses. Those of an import are then not said twice.
+enum class Losses : bool { unlisted, listed };
+
 // Throws Error, or UsageError for a mistake in a filter.
-Reading open_reading(const Arguments& arguments);
+Reading open_reading(const Arguments& arguments, Losses losses = Losses::unlisted);
 
 // For a command that found no time to show: says why on stderr, and what the recording does hold.
 void explain_emptiness(const Reading& reading);

@@ -46,7 +46,7 @@ int write_page(const Arguments& arguments, const std::string& path) {
 int run(const Arguments& arguments) {
   if (const auto path = arguments.text("--output")) return write_page(arguments, *path);
   const CallGraphSettings settings = call_graph_settings(arguments);
-  const Reading reading = open_reading(arguments);
+  const Reading reading = open_reading(arguments, Losses::listed);
   std::vector<Finding> findings;
   if (shown_event(reading.recording).is_wall()) {
     findings = find_findings(reading.recording, reading.selection, filters_to_pass_on(arguments));

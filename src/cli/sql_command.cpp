@@ -53,6 +53,7 @@ int run(const Arguments& given) {
   SqlShell shell(reading.recording, reading.selection,
                  arguments.text("--format").value_or("table"));
   if (const auto query = arguments.text("QUERY"); query && query != "-") {
+    shell.page_long_tables();
     run_script(shell, *query);
   } else if (isatty(STDIN_FILENO) != 0) {
     run_prompt(reading.recording, shell);

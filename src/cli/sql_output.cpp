@@ -7,7 +7,9 @@
 
 #include "base/json.h"
 #include "base/text.h"
+#include "cli/pager.h"
 #include "cli/standard_output.h"
+#include "render/spreadsheet.h"
 #include "render/table.h"
 
 namespace dwell {
@@ -24,6 +26,8 @@ std::vector<std::string> column_names(const Result& result) {
 // Columns are aligned a page at a time, so that a long answer needs little memory.
 class TablePrinter : public ResultSink {
  public:
+  explicit TablePrinter(Paging paging) : paging_(paging) {}
+
   void begin(const Result& result) override {
     columns_.clear();
     rows_.clear();
@@ -37,7 +41,10 @@ class TablePrinter : public ResultSink {
         print_lines(to_text(result.value(row, 1)));
         continue;
       }
-      if (rows_.size() == kPageRows) end();
+      if (rows_.size() == kPageRows) {
+        paging_ = Paging::never;  // Its top has scrolled away by now.
+        end();
+      }
       std::vector<std::string>& cells = rows_.emplace_back();
       for (std::size_t column = 0; column < columns_.size(); ++column) {
         const Value value = result.value(row, column);
@@ -51,7 +58,8 @@ class TablePrinter : public ResultSink {
     if (is_plan_) return;
     Table table(columns_);
     for (std::vector<std::string>& cells : std::exchange(rows_, {})) table.add(std::move(cells));
-    write_stdout(table.text(terminal_of(STDOUT_FILENO)));
+    const std::string text = table.text(terminal_of(STDOUT_FILENO));
+    paging_ == Paging::if_long ? page_to_stdout(text) : write_stdout(text);
   }
 
  private:
@@ -61,20 +69,14 @@ class TablePrinter : public ResultSink {
     for (const std::string_view line : split(text, '\n')) write_stdout(printable(line) + "\n");
   }
 
+  Paging paging_;
   std::vector<Table::Column> columns_;
   std::vector<std::vector<std::string>> rows_;
   bool is_plan_ = false;
 };
 
-// A spreadsheet would run such text. Names like "-bash" are no formulas, and stay as they are.
-bool is_formula(std::string_view text) {
-  return text.starts_with('=') ||
-         (text.find_first_of("+-@") == 0 && text.find_first_of("(|") != std::string_view::npos);
-}
-
 // RFC 4180. NULL is an empty field, so empty text has quotes.
-std::string csv_field(const std::string& given) {
-  std::string text = is_formula(given) ? "'" + given : given;
+std::string csv_field(const std::string& text) {
   if (!text.empty() && text.find_first_of(",\"\r\n") == std::string::npos) return text;
   std::string field = "\"";
   for (const char letter : text) field.append(letter == '"' ? 2 : 1, letter);
@@ -126,7 +128,8 @@ class SeparatedPrinter : public ResultSink {
 
  private:
   std::string field(const std::string& text) const {
-    return on_terminal_ ? printable(escape_(text)) : escape_(text);
+    const std::string cell = escape_(as_plain_cell(text));
+    return on_terminal_ ? printable(cell) : cell;
   }
 
   char separator_;
@@ -195,11 +198,11 @@ class JsonPrinter : public ResultSink {
 
 std::vector<std::string> sql_formats() { return {"table", "csv", "tsv", "json"}; }
 
-std::unique_ptr<ResultSink> sql_printer(const std::string& format) {
+std::unique_ptr<ResultSink> sql_printer(const std::string& format, Paging paging) {
   if (format == "csv") return std::make_unique<SeparatedPrinter>(',', csv_field);
   if (format == "tsv") return std::make_unique<SeparatedPrinter>('\t', tsv_field);
   if (format == "json") return std::make_unique<JsonPrinter>();
-  return std::make_unique<TablePrinter>();
+  return std::make_unique<TablePrinter>(paging);
 }
 
 }  // namespace dwell

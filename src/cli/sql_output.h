@@ -11,7 +11,9 @@ namespace dwell {
 
 std::vector<std::string> sql_formats();
 
-// `format` is one of sql_formats().
-std::unique_ptr<ResultSink> sql_printer(const std::string& format);
+enum class Paging : bool { never, if_long };
+
+// `format` is one of sql_formats(). Only a table is paged.
+std::unique_ptr<ResultSink> sql_printer(const std::string& format, Paging paging);
 
 }  // namespace dwell

@@ -119,7 +119,7 @@ void SqlShell::finish() {
   if (progress_of(sql) == Progress::blank) return;
   has_run_ = true;
   if (strcasestr(sql.c_str(), "finding") != nullptr) need_findings();
-  recording_.stream(sql, *sql_printer(format_));
+  recording_.stream(sql, *sql_printer(format_, paging_));
 }
 
 void SqlShell::run_dot_command(std::string_view line) {

@@ -6,6 +6,7 @@
 #include <string_view>
 
 #include "analysis/selection.h"
+#include "cli/sql_output.h"
 #include "store/recording.h"
 
 namespace dwell {
@@ -18,11 +19,11 @@ class SqlShell {
   void feed(std::string_view line);
   // At the end of the input, the last statement needs no semicolon.
   void finish();
+  void page_long_tables() { paging_ = Paging::if_long; }
   void cancel() { pending_.clear(); }
 
   bool within_statement() const { return !pending_.empty(); }
   bool has_quit() const { return has_quit_; }
-  bool has_findings_ = false;
   bool has_run_anything() const { return has_run_; }
 
  private:
@@ -35,6 +36,8 @@ class SqlShell {
   std::string pending_;
   bool has_quit_ = false;
   bool has_run_ = false;
+  bool has_findings_ = false;
+  Paging paging_ = Paging::never;
 };
 
 }  // namespace dwell

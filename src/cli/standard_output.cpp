@@ -31,4 +31,11 @@ bool stdout_is_redirected() {
   return fstat(STDOUT_FILENO, &status) == 0 && !S_ISCHR(status.st_mode);
 }
 
+bool stdout_is_stderr() {
+  struct stat out {};
+  struct stat err {};
+  return fstat(STDOUT_FILENO, &out) == 0 && fstat(STDERR_FILENO, &err) == 0 &&
+         out.st_dev == err.st_dev && out.st_ino == err.st_ino;
+}
+
 }  // namespace dwell

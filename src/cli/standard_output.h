@@ -14,4 +14,7 @@ void flush_stdout();
 // To a file or a pipe. A terminal is no place for an SVG, and neither is /dev/null.
 bool stdout_is_redirected();
 
+// Whether results and messages reach one terminal, pipe or file.
+bool stdout_is_stderr();
+
 }  // namespace dwell

@@ -47,7 +47,7 @@ void plot_calls(const Reading& reading, const SyscallReport& report, const std::
 int run(const Arguments& arguments) {
   const std::optional<std::string> plot = plot_path(arguments);
   const std::size_t most = most_rows(arguments, kRowsOnAScreen);
-  const Reading reading = open_reading(arguments);
+  const Reading reading = open_reading(arguments, Losses::listed);
   const Recording& recording = reading.recording;
   need_in_import(recording, "syscalls", {TraceEvents::syscalls});
   if (!is_trace(recording)) {

@@ -6,7 +6,10 @@
 
 namespace dwell {
 
-// From --pid, --cgroup, --all or the trailing command. `choices` names those for a UsageError.
+Option children_option();
+
+// From --pid and --children, --cgroup, --all or the trailing command. `choices` names those for a
+// UsageError.
 LiveTarget target_of(const Arguments& arguments, const std::string& choices);
 
 }  // namespace dwell

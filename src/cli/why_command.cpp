@@ -6,6 +6,7 @@
 #include "base/messages.h"
 #include "cli/call_graph.h"
 #include "cli/output_file.h"
+#include "cli/pager.h"
 #include "cli/reading.h"
 #include "render/flame.h"
 #include "render/folded.h"
@@ -55,7 +56,7 @@ int run(const Arguments& arguments) {
   if (format == "text") {
     Page page(output.is_stdout() ? terminal_of(STDOUT_FILENO) : Terminal{});
     write_answer(profile, answer, reading.filters, page);
-    output.write(page.text());
+    output.is_stdout() ? page_to_stdout(page.text()) : output.write(page.text());
   } else if (format == "json") {
     output.write(answer_json(profile, answer));
   } else {

@@ -6,6 +6,7 @@
 
 #include "base/json.h"
 #include "base/text.h"
+#include "render/page.h"
 #include "render/table.h"
 
 namespace dwell::doctor {
@@ -34,10 +35,16 @@ std::string remedy_text(std::string_view remedy, std::size_t indent) {
   return text;
 }
 
-std::string notes_text(const std::vector<Note>& notes) {
+std::string paragraph(std::size_t indent, std::string_view text, const Terminal& terminal) {
+  Page page(terminal);
+  page.paragraph(indent, text);
+  return page.text();
+}
+
+std::string notes_text(const std::vector<Note>& notes, const Terminal& terminal) {
   std::string text;
   for (const Note& note : notes)
-    text += "\n" + printable(note.text) + "\n" + remedy_text(note.remedy, 2);
+    text += "\n" + paragraph(0, note.text, terminal) + remedy_text(note.remedy, 2);
   return text;
 }
 
@@ -73,7 +80,7 @@ std::optional<std::string_view> or_null(std::string_view text) {
 
 }  // namespace
 
-std::string as_text(const MachineHealth& health) {
+std::string as_text(const MachineHealth& health, const Terminal& terminal) {
   const BackendHealth* best = best_backend(health);
   std::string text = best != nullptr
                          ? fmt::format("dwell record will use the {} backend.\n\n", best->name)
@@ -93,10 +100,10 @@ std::string as_text(const MachineHealth& health) {
   facts.add({"perf_event_paranoid", setting_text(health.perf_event_paranoid)});
   facts.add({"Yama's ptrace_scope", setting_text(health.ptrace_scope)});
   facts.add({"kernel symbols", health.kernel_symbols ? "readable" : "hidden"});
-  return text + "\n" + facts.text({}, 2) + notes_text(health.notes);
+  return text + "\n" + facts.text(terminal, 2) + notes_text(health.notes, terminal);
 }
 
-std::string as_text(const ProgramHealth& health) {
+std::string as_text(const ProgramHealth& health, const Terminal& terminal) {
   Table table({{"unwind tables"}, {"frame pointers"}, {"symbols"}, {"debug info"}, {"module"}});
   bool all_have_rules = true;
   for (const ModuleHealth& module : health.modules) {
@@ -112,7 +119,7 @@ std::string as_text(const ProgramHealth& health) {
   }
   const char* verdict =
       all_have_rules ? "Every module has unwind tables, so stacks need no frame pointers.\n\n" : "";
-  return verdict + table.text() + notes_text(health.notes);
+  return verdict + table.text({.colour = terminal.colour}) + notes_text(health.notes, terminal);
 }
 
 std::string as_json(const MachineHealth& health) {

@@ -4,11 +4,12 @@
 #include <string>
 
 #include "doctor/findings.h"
+#include "render/terminal.h"
 
 namespace dwell::doctor {
 
-std::string as_text(const MachineHealth& health);
-std::string as_text(const ProgramHealth& health);
+std::string as_text(const MachineHealth& health, const Terminal& terminal = {});
+std::string as_text(const ProgramHealth& health, const Terminal& terminal = {});
 std::string as_json(const MachineHealth& health);
 std::string as_json(const ProgramHealth& health);
 

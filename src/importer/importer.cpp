@@ -113,7 +113,7 @@ ImportResult import_input(Input& input, const std::string& output, const ImportO
   bar.show_finishing();
   pipeline.finish(end);
   ImportResult result{format.name, pipeline.totals(), pipeline.take_temporary()};
-  warn_of(result.totals.losses, input.name());
+  if (options.warn_of_losses) warn_of(result.totals.losses, input.name());
   if (is_empty(result.totals)) {
     warn(fmt::format("{} ({}) holds no samples or events", input.name(), format.name),
          "record for longer, and check that the events were enabled");

@@ -17,6 +17,8 @@ struct ImportOptions {
   DebugSearch debug;
   // If empty, perf's own: PERF_BUILDID_DIR, or ~/.debug.
   std::string build_id_cache;
+  // False where the caller shows them itself.
+  bool warn_of_losses = true;
 };
 
 struct ImportResult {

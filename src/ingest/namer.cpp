@@ -33,6 +33,13 @@ bool marks_missing_root(std::string_view name) {
   return name == kTruncated || name == kNoStack || name == kShortWaits || name == kLost;
 }
 
+// A sample without a call chain, as of `perf record` without -g. It is not complete, yet nothing of
+// it was lost, and nobody would take its one frame for a whole stack.
+bool is_lone_address(const UnwoundStack& stack) {
+  return stack.cut == Cut::by_source &&
+         stack.user.size() + stack.kernel.size() + stack.named.size() == 1;
+}
+
 }  // namespace
 
 Namer::Namer(const PipelineOptions& options, LossLedger& losses)
@@ -74,7 +81,7 @@ void Namer::add_rows(Chunk& chunk) {
     const UnwoundStack& stack = chunk.stacks[raw(index)];
     std::optional<PathId>& path = paths[raw(index)];
     if (!path) path = path_of(stack, kernel_.functions_of(stack), stack.named);
-    losses_.add(stack.cut);
+    if (!is_lone_address(stack)) losses_.add(stack.cut);
     return *path;
   };
 
@@ -134,11 +141,11 @@ PathId Namer::path_of(const UnwoundStack& stack, KernelFunctions kernel, NamedFr
     push(locations_.labelled(stack.placeholder));
   } else if (empty) {
     push(locations_.labelled(frame_names::kNoStack));
-  } else if (stack.cut != Cut::none) {
+  } else if (stack.cut != Cut::none && !is_lone_address(stack)) {
     push(locations_.labelled(frame_names::kTruncated));
   }
-  const bool complete =
-      pushed_locations_.empty() && (named.empty() || !marks_missing_root(named.back()->name));
+  const bool complete = pushed_locations_.empty() && stack.cut == Cut::none &&
+                        (named.empty() || !marks_missing_root(named.back()->name));
   for (auto frame = named.rbegin(); frame != named.rend(); ++frame) push(locations_.named(**frame));
   for (auto frame = stack.user.rbegin(); frame != stack.user.rend(); ++frame) {
     push(frame->source == nullptr

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 
+#include "render/names.h"
 #include "render/numbers.h"
 #include "render/report_text.h"
 #include "render/weights.h"

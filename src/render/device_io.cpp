@@ -10,6 +10,7 @@
 #include "analysis/needs.h"
 #include "base/error.h"
 #include "base/text.h"
+#include "render/names.h"
 #include "render/numbers.h"
 #include "render/periods.h"
 #include "render/table.h"
@@ -194,8 +195,8 @@ void write_io(const Recording& recording, const IoSummary& summary, bool all, Pa
   } else if (!is_trace(recording)) {
     page.paragraph(0, "What the writers did needs context switches: record with --trace too.");
   }
-  page.paragraph(0, longest.dur > 0 ? "Dig in: " + zoom_command(recording, "report", longest)
-                                    : "Dig in: -o io.svg plots the curves");
+  page.command(0, longest.dur > 0 ? "Dig in: " + zoom_command(recording, "report", longest)
+                                  : "Dig in: -o io.svg plots the curves");
 }
 
 std::string io_json(const Recording& recording, const IoSummary& summary) {

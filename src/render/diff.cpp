@@ -8,6 +8,7 @@
 #include "base/json.h"
 #include "base/shell.h"
 #include "base/text.h"
+#include "render/names.h"
 #include "render/page.h"
 #include "render/table.h"
 #include "render/weights.h"
@@ -36,6 +37,8 @@ std::string ratio(const Change& change) {
 
 bool differs(const Diff::Row& row) { return std::abs(row.change.delta()) >= 0.5; }
 
+constexpr std::size_t kLongestName = 60;  // In a sentence.
+
 class DiffText {
  public:
   DiffText(const Diff& diff, const Terminal& terminal) : diff_(diff), terminal_(terminal) {}
@@ -46,7 +49,7 @@ class DiffText {
     const bool found = first != nullptr && !first->change.within_noise();
     paragraph(found ? fmt::format("Largest change: {}{}, {}",
                                   diff_.has_states ? state_of(*first) + " in " : "",
-                                  diff_.names[first->stack[0]].text,
+                                  fit_name(diff_.names[first->stack[0]].text, kLongestName),
                                   describe_change(first->change, diff_.event.unit))
                     : "No function differs by more than sampling noise.",
               style::kStrong);
@@ -119,21 +122,22 @@ class DiffText {
       ++shown;
       std::vector<std::string> cells;
       if (diff_.has_states) cells.push_back(state_of(row));
-      cells.push_back(shorten(stack_text(row), Page(terminal_).room(kOtherColumns) + 12));
+      cells.push_back(stack_text(
+          row, Page(terminal_).room(diff_.has_states ? kOtherColumns : kOtherColumns - 10)));
       add(lines, row.change, cells);
     }
     if (shown > 0) text_ += "\n" + lines.text(terminal_, 1);
   }
 
   // The library's frames around the program's, such as _start, tell no stacks apart.
-  std::string stack_text(const Diff::Row& row) const {
-    std::string text;
+  std::string stack_text(const Diff::Row& row, std::size_t room) const {
+    std::vector<std::string_view> names;
     for (std::size_t i = row.stack.size(); i-- > 0;) {
       const Diff::Name& name = diff_.names[row.stack[i]];
       if (i + 2 < row.stack.size() && name.kind == FrameKind::runtime) continue;
-      text += (text.empty() ? "" : " \u2190 ") + printable(name.text);
+      names.emplace_back(name.text);
     }
-    return text;
+    return names.empty() ? "" : join_within(names, " \u2190 ", room, Last::if_it_fits);
   }
 
   void paragraph(const std::string& words, std::string_view style = {}) {

@@ -6,6 +6,8 @@
 #include <utility>
 
 #include "base/text.h"
+#include "model/frame_names.h"
+#include "render/names.h"
 #include "render/numbers.h"
 #include "render/report_text.h"
 #include "render/weights.h"
@@ -21,7 +23,7 @@ constexpr std::size_t kLongestName = 60;  // In a sentence.
 
 // Also for a pipe, where nothing else would cut a template's name of many hundred characters.
 std::string brief_name(const Profile& profile, NameId name, std::size_t room = kLongestName) {
-  return shorten(abbreviate(profile.text(name), room), room);
+  return fit_name(profile.text(name), room);
 }
 
 std::string amount(const Profile& profile, Nanos ns, Nanos whole) {
@@ -76,6 +78,10 @@ void write_gaps(const Profile& profile, const Report& report, Page& page) {
   if (const std::string blind_to = overview.text("blind_to"); !blind_to.empty()) {
     page.paragraph(0, "Not seen: " + blind_to);
   }
+  if (!overview.text("source_format").empty() && !profile.rows().empty() &&
+      lack_stacks(profile, profile.rows())) {
+    page.paragraph(0, "Not seen: stacks, so the time is listed by thread");
+  }
   if (const Nanos min_wait = overview.number("min_wait_ns")) {
     page.paragraph(0, "Waits under " + format_duration(min_wait) + " were kept only as a total");
   }
@@ -98,7 +104,7 @@ void write_gaps(const Profile& profile, const Report& report, Page& page) {
   for (const Loss& loss : overview.losses) {
     page.paragraph(0, fmt::format("Lost: {} ({})", loss.cause, with_commas(loss.count)),
                    style::kWarning);
-    if (!loss.remedy.empty()) page.paragraph(2, "try: " + loss.remedy);
+    page.remedy(2, loss.remedy);
   }
 }
 
@@ -116,10 +122,7 @@ void write_finding(const Profile& profile, const Finding& finding, Page& page) {
   }
   page.line({{fmt::format("{:>16}  ", format_duration(finding.ns))}, {title, style::kStrong}});
   page.paragraph(kIndent, finding.summary);
-  // Neither cut nor broken, or it could not be pasted.
-  Page endless(Terminal{});
-  endless.line({{std::string(kIndent, ' ') + finding.command}});
-  page.append(endless);
+  page.command(kIndent, finding.command);
 }
 
 void write_findings(const Profile& profile, const Report& report, Page& page) {
@@ -154,8 +157,9 @@ void write_states(const Profile& profile, const Report& report, Page& page) {
   }
 }
 
-std::string callee_text(const Profile& profile, const Place& place) {
-  return place.callee == NameId::none ? "" : " → " + brief_name(profile, place.callee);
+std::string callee_text(const Profile& profile, const Place& place,
+                        std::size_t room = kLongestName) {
+  return place.callee == NameId::none ? "" : " → " + brief_name(profile, place.callee, room);
 }
 
 std::string threads_text(const Profile& profile, const Place& place) {
@@ -163,6 +167,11 @@ std::string threads_text(const Profile& profile, const Place& place) {
   if (place.threads.size() == 1) return names;
   const bool alike = names.find(", ") == std::string::npos;
   return with_commas(place.threads.size()) + (alike ? " × " : " threads: ") + names;
+}
+
+bool goes_by_threads(const Profile& profile, const Place& place) {
+  return profile.text(place.function) == frame_names::kNoStack &&
+         profile.thread(place.threads.front()).named && lack_stacks(profile, profile.rows());
 }
 
 std::string count_text(const Place& place) {
@@ -203,8 +212,7 @@ void write_wait(const Profile& profile, const Place& place, Page& page) {
   if (place.waits) {
     const WaitFacts& facts = *place.waits;
     if (!facts.syscall.empty()) text += " in " + facts.syscall;
-    if (!facts.lock.empty())
-      text += " on " + shorten(abbreviate(facts.lock, kLongestName), kLongestName);
+    if (!facts.lock.empty()) text += " on " + fit_name(facts.lock, kLongestName);
     if (facts.locks > 1) text += fmt::format(" and {} more", with_commas(facts.locks - 1));
     text += ": " + count_text(place);
     if (!facts.waker_kind.empty()) waker = waker_text(profile, facts);
@@ -239,8 +247,13 @@ void write_callers(const Profile& profile, const Place& place, Page& page) {
 
 // In a narrow terminal the threads give way first, and then the line number.
 void write_headline(const Profile& profile, const Report& report, const Place& place, Page& page) {
+  if (goes_by_threads(profile, place)) {
+    return page.line({{amount(profile, place.ns, profile.total())},
+                      {threads_text(profile, place), style::kStrong}});
+  }
   const std::size_t room = page.room(kIndent);
-  const std::string callee = shorten(abbreviate(callee_text(profile, place), room / 2), room / 2);
+  const std::string callee =
+      callee_text(profile, place, std::clamp<std::size_t>(room / 2, 3, kLongestName + 3) - 3);
   const std::string function =
       brief_name(profile, place.function, room - std::min(room, display_width(callee)));
   std::string notes;
@@ -283,8 +296,10 @@ Page idle_line(const Profile& profile, const Report& report, const Page& like) {
   std::string text = counted(static_cast<std::int64_t>(report.idle_threads), "thread") + ": ";
   const char* separator = "";
   for (const Place& place : report.places.idle) {
-    const std::string next =
-        printable(separator + brief_name(profile, place.function) + callee_text(profile, place));
+    const std::string next = printable(
+        separator + (goes_by_threads(profile, place)
+                         ? thread_names(profile, place.threads)
+                         : brief_name(profile, place.function) + callee_text(profile, place)));
     const bool fits = *separator == '\0' || display_width(text + next) + 3 <= page.room(kIndent);
     text += fits ? next : ", …";
     if (!fits) break;

@@ -134,7 +134,7 @@ void write_idle_cpus(const Recording& recording, const IdleCpus& idle, bool each
                                format_duration(total_of(idle.stretches) - total_of(shown)),
                                each ? "" : "; --each lists them"));
   }
-  page.paragraph(0, "Dig in: " + zoom_command(recording, "report", shown.front()));
+  page.command(0, "Dig in: " + zoom_command(recording, "report", shown.front()));
 }
 
 std::string idle_cpus_json(const IdleCpus& idle) {

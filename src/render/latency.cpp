@@ -8,6 +8,7 @@
 #include "base/json.h"
 #include "base/shell.h"
 #include "base/text.h"
+#include "render/names.h"
 #include "render/numbers.h"
 #include "render/page.h"
 #include "render/table.h"
@@ -100,7 +101,7 @@ std::string histogram(const Latencies& latencies, const Terminal& terminal) {
 std::string outlier_text(const Latencies::Outlier& outlier, const LatencyCaptions& captions,
                          const Terminal& terminal) {
   std::string words = outlier.name;
-  if (!outlier.function.empty()) words += " in " + shorten(printable(outlier.function), 48);
+  if (!outlier.function.empty()) words += " in " + fit_name(outlier.function, 48);
   if (outlier.tid) words += fmt::format(", thread {} ({})", outlier.thread, *outlier.tid);
   words += ", at " + format_duration(outlier.ts) + (outlier.unfinished ? ", unfinished" : "");
   Page page(terminal);
@@ -154,7 +155,7 @@ std::string latency_text(const Latencies& latencies, const LatencyCaptions& capt
   title.line();
   title.line(
       {{"Longest", style::kHeading},
-       {captions.idle_hidden ? "  less waits for work, which --idle adds" : "", style::kFaint}});
+       {captions.idle_hidden ? " (without waits for work; --idle adds them)" : "", style::kFaint}});
   text += title.text();
   for (const Latencies::Outlier& outlier : latencies.outliers) {
     text += outlier_text(outlier, captions, terminal);

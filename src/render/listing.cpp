@@ -7,6 +7,7 @@
 
 #include "base/shell.h"
 #include "base/text.h"
+#include "render/names.h"
 #include "render/numbers.h"
 
 namespace dwell {
@@ -19,6 +20,7 @@ Page Listing::begin() const {
   for (const Loss& loss : overview.losses) {
     page.paragraph(0, fmt::format("Lost: {} ({})", loss.cause, with_commas(loss.count)),
                    style::kWarning);
+    page.remedy(2, loss.remedy);
   }
   return page;
 }
@@ -104,7 +106,7 @@ std::string backtrace(const Profile& profile, std::int64_t path_id) {
     const Profile::Frame& frame = profile.frame(stack[i]);
     in_program = in_program || frame.kind == FrameKind::own;
     if (frame.kind == FrameKind::glue || (in_program && frame.kind == FrameKind::runtime)) continue;
-    text += (text.empty() ? "" : " ← ") + abbreviate(profile.text(frame.name), kLongestName);
+    text += (text.empty() ? "" : " ← ") + fit_name(profile.text(frame.name), kLongestName);
     if (frame.kind == FrameKind::own && frame.source != NameId::none) {
       text += " (" + profile.text(frame.source) + ")";
     }

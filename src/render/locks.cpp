@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "base/shell.h"
+#include "render/names.h"
 #include "render/numbers.h"
 
 namespace dwell {
@@ -12,7 +13,8 @@ namespace {
 
 constexpr std::size_t kScreenLines = 40;
 constexpr std::size_t kPlacesInBrief = 2;
-constexpr std::size_t kIndent = 21;  // The width of a place's label and share.
+constexpr std::size_t kNumbers = 56;  // About the width of a row before the lock.
+constexpr std::size_t kIndent = 21;   // The width of a place's label and share.
 
 class LocksPage {
  public:
@@ -28,7 +30,12 @@ class LocksPage {
     Table table(spread_columns("waited", "waits", {{"threads", Table::Align::right}, {"lock"}}));
     for (const LockSummary& lock : group.heaviest) {
       std::string text = name_of(lock);
-      if (!lock.waiters.empty()) text += " in " + profile_.text(lock.waiters[0].function);
+      if (!lock.waiters.empty() && !captions_.has_stacks) {
+        text += " by " + thread_names(profile_, lock.waiters[0].threads);
+      } else if (!lock.waiters.empty()) {
+        text += " in " + abbreviate(profile_.text(lock.waiters[0].function),
+                                    page.room(kNumbers + text.size()));
+      }
       table.add(spread_cells(lock.waits, {with_commas(lock.threads), text}));
     }
     listing_.add_table(table, page);
@@ -68,14 +75,16 @@ class LocksPage {
       const bool minor = i >= kPlacesInBrief || (i > 0 && percent(place.ns, lock.waits.ns) < 5);
       if (minor && !captions_.whole_stacks) break;
       const std::string callee =
-          place.callee == NameId::none ? "" : " → " + profile_.text(place.callee);
+          place.callee == NameId::none
+              ? ""
+              : " → " + fit_name(profile_.text(place.callee), page.room(kIndent) / 2);
+      const std::size_t room = page.room(kIndent + display_width(callee));
       const std::string source =
           place.source == NameId::none ? "" : "  " + profile_.text(place.source);
-      page.line(
-          {{fmt::format("    {:<8} {:>6}  ", label, format_share(place.ns, lock.waits.ns))},
-           {abbreviate(profile_.text(place.function), page.room(kIndent) / 2), style::kStrong},
-           {callee},
-           {source + "  [" + thread_names(profile_, place.threads) + "]", style::kFaint}});
+      page.line({{fmt::format("    {:<8} {:>6}  ", label, format_share(place.ns, lock.waits.ns))},
+                 {fit_name(profile_.text(place.function), room), style::kStrong},
+                 {callee},
+                 {source + "  [" + thread_names(profile_, place.threads) + "]", style::kFaint}});
       add_callers(place, page);
     }
   }
@@ -142,7 +151,7 @@ std::string locks_text(const Listing& listing, const Profile& profile, const Loc
   Page page = listing.begin();
   if (!captions.to_see_releasers.empty()) {
     page.paragraph(0, "Not seen: who released a lock, since this backend sees no wake-ups");
-    page.paragraph(2, "try: " + captions.to_see_releasers);
+    page.remedy(2, captions.to_see_releasers);
   }
   if (report.contended.locks == 0) {
     page.line();

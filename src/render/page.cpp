@@ -41,6 +41,24 @@ void Page::paragraph(std::size_t indent, std::string_view text, std::string_view
   line({{std::string(margin, ' ')}, {words, style}});
 }
 
+void Page::command(std::size_t indent, std::string_view text, std::string_view comment) {
+  const std::string note = comment.empty() ? "" : "# " + printable(comment);
+  const bool beside = !note.empty() && fits(indent, std::string(text) + "  " + note);
+  if (!note.empty() && !beside) line({{std::string(indent, ' ')}, {note, style::kFaint}});
+  text_ += std::string(indent, ' ') + printable(text) +
+           (beside ? "  " + terminal_.paint(style::kFaint, note) : "") + '\n';
+  ++lines_;
+}
+
+void Page::remedy(std::size_t indent, std::string_view text) {
+  for (const std::string_view step : split(text, '\n')) {
+    if (step.empty()) continue;
+    const std::string words = "try: " + std::string(step);
+    const bool pasted = step.starts_with("sudo ") || step.starts_with("perf ");
+    pasted ? command(indent, words) : paragraph(indent, words);
+  }
+}
+
 void Page::append(const Page& other) {
   text_ += other.text_;
   lines_ += other.lines_;
@@ -54,43 +72,6 @@ std::size_t Page::room(std::size_t indent) const {
 
 bool Page::fits(std::size_t indent, std::string_view text) const {
   return terminal_.width == 0 || display_width(printable(text)) <= room(indent);
-}
-
-std::string abbreviate(std::string_view name, std::size_t room) {
-  constexpr std::size_t kShortBrackets = 6;
-  std::string text = printable(name);
-  if (display_width(text) <= room) return text;
-  // A bracket at the very start is Rust's <Type as Trait>, which is the name itself.
-  for (std::size_t open = 0; (open = text.find_first_of("<(", open + 1)) != std::string::npos;) {
-    std::size_t close = open;
-    for (int depth = 1; depth > 0; depth += text[close] == '<' || text[close] == '(' ? 1 : -1) {
-      close = text.find_first_of("<(>)", close + 1);
-      if (close == std::string::npos) return text;
-    }
-    if (close - open > kShortBrackets) text.replace(open + 1, close - open - 1, "…");
-  }
-  return text;
-}
-
-std::string join_within(const std::vector<std::string_view>& names, std::string_view separator,
-                        std::size_t room, Last last) {
-  std::size_t whole = 0;
-  for (const std::string_view name : names) whole += display_width(separator) + name.size();
-  const bool crowded = whole > room + display_width(separator);
-  const auto spelling = [&](std::size_t i) {
-    return std::string(i > 0 ? separator : "") + abbreviate(names[i], crowded ? 0 : room);
-  };
-  const std::string gap = std::string(separator) + "…";
-  const std::size_t end = names.size() - (last == Last::always && names.size() > 1 ? 1 : 0);
-  const std::string tail = end < names.size() ? spelling(end) : "";
-  std::string text = spelling(0);
-  for (std::size_t i = 1; i < end; ++i) {
-    const std::string next = spelling(i);
-    const std::size_t after = display_width(tail) + (i + 1 < end ? display_width(gap) : 0);
-    if (display_width(text) + display_width(next) + after > room) return text.append(gap) + tail;
-    text += next;
-  }
-  return text + tail;
 }
 
 }  // namespace dwell

@@ -5,7 +5,6 @@
 #include <initializer_list>
 #include <string>
 #include <string_view>
-#include <vector>
 
 #include "model/state.h"
 #include "render/terminal.h"
@@ -36,6 +35,11 @@ class Page {
   void line(std::initializer_list<Span> spans = {});
   // Broken between words; for a pipe it stays on one line, for grep.
   void paragraph(std::size_t indent, std::string_view text, std::string_view style = {});
+  // Neither cut nor broken, or it could not be pasted. A comment that does not fit beside it comes
+  // on the line before.
+  void command(std::size_t indent, std::string_view text, std::string_view comment = {});
+  // "try: " and each line of it. Those that are commands stay whole.
+  void remedy(std::size_t indent, std::string_view text);
   void append(const Page& other);
 
   // The columns to aim for after `indent`, also where there is no terminal.
@@ -50,14 +54,5 @@ class Page {
   std::string text_;
   std::size_t lines_ = 0;
 };
-
-// Without what its brackets hold, "std::sort<…>", if it takes more than `room`.
-std::string abbreviate(std::string_view name, std::size_t room);
-
-// Joins the names, abbreviated if need be. If that still takes more than `room`, an ellipsis
-// replaces the later ones, except perhaps the very last.
-enum class Last : bool { if_it_fits, always };
-std::string join_within(const std::vector<std::string_view>& names, std::string_view separator,
-                        std::size_t room, Last last);
 
 }  // namespace dwell

@@ -7,6 +7,7 @@
 
 #include "base/shell.h"
 #include "base/text.h"
+#include "render/names.h"
 #include "render/numbers.h"
 
 namespace dwell {

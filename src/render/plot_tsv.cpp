@@ -8,13 +8,14 @@
 
 #include "base/text.h"
 #include "render/plot_scale.h"
+#include "render/spreadsheet.h"
 
 namespace dwell {
 namespace {
 
 std::string quoted(std::string_view text) {
   std::string result = "\"";
-  for (const char c : printable(text)) result.append(c == '"' ? 2 : 1, c);
+  for (const char c : as_plain_cell(printable(text))) result.append(c == '"' ? 2 : 1, c);
   return result + '"';
 }
 

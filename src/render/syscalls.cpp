@@ -6,6 +6,7 @@
 #include <cmath>
 
 #include "base/shell.h"
+#include "render/names.h"
 #include "render/numbers.h"
 
 namespace dwell {
@@ -55,7 +56,7 @@ void add_names(const Listing& listing, const SyscallReport& report, std::size_t 
 std::string caller_text(const Profile& profile, const SyscallReport::Caller& caller) {
   constexpr std::size_t kMostOuter = 2;
   constexpr std::size_t kLongestName = 40;
-  std::string text = abbreviate(caller.function, kLongestName);
+  std::string text = fit_name(caller.function, kLongestName);
   if (!caller.source.empty()) text += " (" + caller.source + ")";
   const Profile::Stack stack = profile.stack(caller.path_id);
   bool outside = false;
@@ -64,7 +65,7 @@ std::string caller_text(const Profile& profile, const SyscallReport::Caller& cal
     if (profile.text(frame.name) == caller.function) {
       outside = true;
     } else if (outside && frame.kind == FrameKind::own) {
-      text += " ← " + abbreviate(profile.text(frame.name), kLongestName);
+      text += " ← " + fit_name(profile.text(frame.name), kLongestName);
       ++shown;
     }
   }

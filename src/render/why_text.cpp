@@ -4,6 +4,7 @@
 #include "base/shell.h"
 #include "base/text.h"
 #include "model/frame_names.h"
+#include "render/names.h"
 #include "render/numbers.h"
 #include "render/why.h"
 
@@ -13,6 +14,7 @@ namespace {
 constexpr std::size_t kIndent = 19;  // The width of two amounts.
 constexpr std::size_t kScreenLines = 38;
 constexpr std::size_t kMostDetails = 3;
+constexpr std::size_t kLongestLock = 48;
 
 std::string amounts(const std::string& first, const std::string& second) {
   return fmt::format("{:>8} {:>8}  ", first, second);
@@ -66,6 +68,10 @@ class Writer {
     std::vector<ThreadId> threads;
     for (const auto& [thread, ns] : heaviest_first(link.threads)) threads.push_back(thread);
     return who(profile_, answer_, threads, link.several);
+  }
+
+  bool is_stackless(const Site& site) const {
+    return site.functions.empty() || profile_.text(site.functions[0]) == frame_names::kNoStack;
   }
 
   std::string functions(std::span<const NameId> ids, std::size_t room) const {
@@ -166,10 +172,15 @@ class Writer {
       const bool first = &link == story.links.data();
       const std::string lead = first ? "" : link.after_others ? "through others for " : "for ";
       const std::string verb = &link == &story.links.back() ? verb_of_last(story) : "waits";
-      const std::string lock = link.lock == NameId::none ? "" : " on " + profile_.text(link.lock);
-      page.line({{(first ? amount(story.amount) : margin) + lead},
-                 {name(link), style::kStrong},
-                 {fmt::format("{} {}{}", first ? "" : ", which", verb, lock)}});
+      const std::string lock = link.lock == NameId::none
+                                   ? ""
+                                   : " on " + fit_name(profile_.text(link.lock), kLongestLock);
+      const std::string start = (first ? amount(story.amount) : margin) + lead;
+      const std::string deed = fmt::format("{} {}{}", first ? "" : " which", verb, lock);
+      const std::string comma = first ? "" : ",";
+      const bool fits = page.fits(0, start + name(link) + comma + deed);
+      page.line({{start}, {name(link), style::kStrong}, {comma + (fits ? deed : "")}});
+      if (!fits) page.paragraph(kIndent + 2, deed);
       if (!link.site.functions.empty()) write_site(link.site, page);
     }
     if (!is_resolved(story.cause)) {
@@ -180,6 +191,9 @@ class Writer {
     for (std::size_t i = 0; i < std::min(story.details.size(), kMostDetails); ++i) {
       const Story::Detail& detail = story.details[i];
       if (i > 0 && detail.amount.excess() < story.amount.excess() / 20) break;
+      if (detail.holder == Holder::none && story.details.size() == 1 &&
+          is_stackless(detail.link.site))
+        break;
       const std::string share = answer_.comparison ? format_duration(detail.amount.ns)
                                                    : format_share(detail.amount.ns, path_.total);
       const std::string lead = fmt::format("{}  {} ", margin, share);
@@ -190,10 +204,10 @@ class Writer {
   // "in read ← receive ← main  pipe.cpp:12".
   void write_site(const Site& site, Page& page) const {
     const std::string lead = std::string(kIndent, ' ') + "  in ";
-    std::vector<NameId> names = site.functions;
+    std::vector<NameId> names = is_stackless(site) ? std::vector<NameId>() : site.functions;
     if (site.callee != NameId::none) names.insert(names.begin(), site.callee);
     const std::string text = functions(names, page.room(lead.size()));
-    if (text == frame_names::kNoStack) return;
+    if (names.empty()) return;
     const std::string source = "  " + profile_.text(site.source);
     const bool fits = display_width(text + printable(source)) <= page.room(lead.size());
     page.line({{lead + text}, {fits && site.source != NameId::none ? source : "", style::kFaint}});
@@ -209,6 +223,7 @@ class Writer {
       case Holder::meanwhile: lead = "meanwhile, on some CPU: " + name(detail.link) + " "; break;
       case Holder::none: break;
     }
+    if (!lead.empty() && is_stackless(detail.link.site)) return lead;
     lead += "in ";
     return lead + functions(detail.link.site.functions, room - std::min(room, lead.size()));
   }
@@ -231,7 +246,7 @@ class Writer {
       const std::optional<Story>& culprit = comparison.culprits[i];
       page.line({{amounts(format_duration(slow.to - slow.from), format_duration(slow.from))},
                  {culprit ? gist(*culprit, page.room(kIndent)) : "like the median"}});
-      page.paragraph(kIndent, zoom_command(answer_, slow), style::kFaint);
+      page.command(kIndent, zoom_command(answer_, slow));
     }
   }
 
@@ -240,7 +255,7 @@ class Writer {
     page.line();
     page.line({{"Dig in", style::kHeading}});
     const auto advise = [&](const std::string& arguments, const std::string& purpose) {
-      page.paragraph(2, fmt::format("{} {} # {}", command, arguments, purpose));
+      page.command(2, fmt::format("{} {}", command, trim(arguments)), purpose);
     };
     advise(filters + " -o why.svg", "the whole path as a flame graph");
     if (answer_.busiest && path_.resolved < path_.total / 2) {

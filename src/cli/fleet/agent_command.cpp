@@ -128,6 +128,7 @@ Command agent_command() {
            "Watch these processes, and the children that they start.",
            {},
            true},
+          children_option(),
           {"--cgroup", "PATH", "Watch a version 2 cgroup and those below it."},
           {"-a,--all", "", "Watch the whole machine."},
           label_option(),

@@ -5,6 +5,7 @@
 #include "base/messages.h"
 #include "base/shell.h"
 #include "cli/moment.h"
+#include "cli/pager.h"
 #include "cli/standard_output.h"
 #include "fleet/scope.h"
 
@@ -57,7 +58,7 @@ std::vector<Option> with_fleet_filters(std::vector<Option> own) {
 
 std::vector<Option> with_list_options(std::vector<Option> own) {
   own.push_back({"--idle", "", "Include the waits for work in the sums."});
-  own.push_back({"--limit", "N", "List this many."});
+  own.push_back({"--top,--limit", "N", "List this many."});
   own.push_back({"--format", "FORMAT", "Print text (the default) or json.", {"text", "json"}});
   return with_fleet_filters(std::move(own));
 }
@@ -132,7 +133,7 @@ int Inquiry::print(const std::string& route, int rows,
         std::to_string(arguments_.integer("--limit", 1, 1'000'000).value_or(rows));
   }
   const Json answer = ask(route);
-  write_stdout(json ? body_ : text_of(answer, captions_));
+  json ? write_stdout(body_) : page_to_stdout(text_of(answer, captions_));
   return 0;
 }
 

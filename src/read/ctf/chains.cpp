@@ -39,6 +39,7 @@ const RawStack* Chains::stack_of(const Layout& layout, const EventFields& fields
   if (const std::int64_t ip = fields.number_at(layout.ip).value_or(0);
       ip != 0 && named_.empty() && layout.is_perf_sample) {
     add(static_cast<std::uint64_t>(ip), ip < 0);
+    stack_.truncated = true;
   }
   stack_.named = named_;
   return named_.empty() ? nullptr : &stack_;

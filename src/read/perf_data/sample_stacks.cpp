@@ -94,8 +94,7 @@ const RawStack& SampleStacks::of(const FileEvent& event, const Record& record,
   std::vector<std::uint64_t>& own_part = in_kernel(record, sample.ip) ? kernel_ : user_;
   if (own_part.empty() && sample.ip != 0) {
     own_part.push_back(sample.ip);
-    // Without -g, the address is all that was asked for.
-    stack_.truncated = event.samples(PERF_SAMPLE_CALLCHAIN | PERF_SAMPLE_STACK_USER);
+    stack_.truncated = true;
   }
 
   if ((event.layout.branch_sample_type & PERF_SAMPLE_BRANCH_CALL_STACK) != 0 &&

@@ -197,7 +197,7 @@ class ScriptReader {
     record_.at.comm = record_.comm;
     RawStack stack = stack_.stack();
     stack.ts = record_.at.ts;
-    stack.truncated |= cut_ && !stack_.empty() && !record_.has_leaf;
+    stack.truncated |= record_.has_leaf ? stack.named.size() == 1 : cut_ && !stack_.empty();
     if (!record_.is_hit) {
       const std::string_view event = !record_.event.empty()        ? record_.event
                                      : !choice_.only_event.empty() ? choice_.only_event

@@ -10,6 +10,7 @@
 #include "base/shell.h"
 #include "base/text.h"
 #include "render/listing.h"
+#include "render/names.h"
 #include "render/numbers.h"
 #include "render/weights.h"
 

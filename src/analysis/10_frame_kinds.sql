@@ -15,6 +15,8 @@ SELECT location_id,  -- Joins locations.
          WHEN regexp_matches(path, '^\[vdso\]$|(^|/)(ld|lib(c|m|dl|rt|pthread|gcc_s|gomp|stdc\+\+|c\+\+(abi)?))[-.][^/]*$')
            OR regexp_matches(file, '^/rustc/|^/usr/include/|/include/c\+\+/|(^|/)sysdeps/')
            OR regexp_matches(name, '^(__|_start$|_dl_|_IO_|_int_|pthread_|<?(std|core|alloc)::|(runtime|syscall)\.)|@plt$')
+           -- Every wait of PostgreSQL's ends in these, be it for a client or for a lock.
+           OR regexp_full_match(name, 'WaitEventSetWait(Block)?|(Wait|Set)Latch(OrSocket)?|Proc(Sleep|(Lock)?Wakeup)|WaitOnLock|LockAcquire(Extended)?|PGSemaphore(Lock|Unlock)')
            -- A C library that is linked statically.
            OR (file IS NULL AND regexp_full_match(name, 'clone3?|start_thread|syscall|p?(read|write)(64|v)?|p?poll|p?select|epoll_p?wait|(clock_)?nanosleep|u?sleep|f(data)?sync|malloc|free'))
            THEN 'runtime'

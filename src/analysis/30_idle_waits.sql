@@ -3,17 +3,21 @@
 -- pool that waits on a condition at one stack. Nothing is idle where next to nothing else happens,
 -- since the waits are then the answer; nor is a main thread, unless it waits for children, where the
 -- rest only sleep. In an imported trace without stacks, any sleep of 10 ms or more but a timed one
--- may be a wait for work.
+-- may be a wait for work, and so may any of the kernel's housekeeping threads'.
 CREATE VIEW idle_waits AS
 WITH unseen AS (
   SELECT stack_id FROM all_stacks
   WHERE frames[1] = '[no stack]' AND EXISTS (FROM meta WHERE key = 'switches')
 ),
+housekeepers AS (
+  SELECT thread_id FROM threads WHERE regexp_matches(name, '^(ksoftirqd/|kworker/|migration/|rcu_)')
+),
 places AS (
   SELECT thread_id, stack_id, kind, for_work, ns,
          kind = 'condition' AND count(*) OVER (PARTITION BY pid, stack_id) > 1 AS in_pool
   FROM (SELECT thread_id, stack_id, kind, sum(weight) AS ns,
-               bool_or(for_work) OR (kind = 'other' AND sum(weight * (wait_dur >= 1e7)::INTEGER) >= sum(weight) * 0.9) AS for_work
+               bool_or(for_work) OR (kind = 'other' AND (thread_id IN (FROM housekeepers)
+                 OR sum(weight * (wait_dur >= 1e7)::INTEGER) >= sum(weight) * 0.9)) AS for_work
         FROM samples JOIN wait_kinds USING (stack_id)
         WHERE state = 'sleeping' AND event = 'wall'
           AND (for_work OR kind = 'sleep' OR stack_id IN (FROM unseen))

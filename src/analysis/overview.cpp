@@ -37,8 +37,10 @@ Overview read_overview(const Recording& recording) {
                 "GROUP BY thread_id, state, path_id)",
                 overview.event.condition());
   // The row without a state has the counts. Its sum is cast only to refuse one that overflows.
+  // Processes are not counted where some threads' are unknown, as in a trace without a state dump.
   const Result totals = recording.query(fmt::format(R"(
-      SELECT state, sum(ns)::BIGINT, count(DISTINCT thread_id), count(DISTINCT nullif(pid, 0))
+      SELECT state, sum(ns)::BIGINT, count(DISTINCT thread_id),
+             if(bool_and(coalesce(pid, 0) <> 0 OR threads.tid = 0), count(DISTINCT nullif(pid, 0)), 0)
       FROM {} JOIN threads USING (thread_id) WHERE ns > 0 GROUP BY ROLLUP (state))",
                                                     weights));
   for (std::size_t row = 0; row < totals.rows(); ++row) {

@@ -64,12 +64,15 @@ Member member_for(const Profile& profile, const Profile::Row& row) {
 }
 
 void collect_callers(const Profile& profile, const Member& member, std::vector<NameId>& names) {
-  const bool in_own_code = profile.frame(member.row->stack[member.focus]).kind == FrameKind::own;
+  const Profile::Frame& focus = profile.frame(member.row->stack[member.focus]);
+  const bool in_own_code = focus.kind == FrameKind::own;
   names.clear();
   for (std::size_t i = member.focus; i-- > 0;) {
     const Profile::Frame& frame = profile.frame(member.row->stack[i]);
     const bool plumbing = frame.kind != FrameKind::own && frame.kind != FrameKind::marker;
     if (plumbing && in_own_code) continue;
+    // In a stripped program, bare addresses would crowd out the callers that have names.
+    if (!frame.named && focus.named && in_own_code) continue;
     if (frame.name != (names.empty() ? member.function : names.back())) names.push_back(frame.name);
   }
 }

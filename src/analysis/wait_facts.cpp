@@ -13,7 +13,8 @@ constexpr const char* kFactsQuery = R"(
            max(w.dur - if($3 IN ('runnable', 'throttled'), 0, coalesce(w.runqueue_ns, 0))),
            count(*) FILTER (NOT w.ended), w.syscall, w.lock_id,
            coalesce(l.name, printf('0x%x', l.address)),
-           w.waker_kind, w.waker_thread_id, w.waker_path_id
+           w.waker_kind, w.waker_thread_id, w.waker_path_id,
+           sum(if(w.runqueue_ns > w.dur / 2, 0, w.weight))
     FROM waits w LEFT JOIN locks l USING (lock_id)
     WHERE w.path_id IN (SELECT unnest($1::UINTEGER[]))
       AND w.thread_id IN (SELECT unnest($2::UINTEGER[]))
@@ -32,7 +33,8 @@ enum Column : std::uint8_t {
   kLockName,
   kWakerKind,
   kWakerThread,
-  kWakerPath
+  kWakerPath,
+  kMostlyAsleep  // The weight of the waits that were not mostly for a CPU.
 };
 
 template <class Id>
@@ -66,8 +68,9 @@ void add_waker(const Result& result, const Profile& profile, WaitFacts& facts) {
   double known = 0;
   for (std::size_t row = 0; row < result.rows(); ++row) {
     const Nanos weight = result.integer(row, kWeight);
-    total += static_cast<double>(weight);
-    if (result.is_null(row, kWakerKind)) continue;
+    const bool has_waker = !result.is_null(row, kWakerKind);
+    total += static_cast<double>(has_waker ? weight : result.integer(row, kMostlyAsleep));
+    if (!has_waker) continue;
     known += static_cast<double>(weight);
     Waker waker{result.text(row, kWakerKind), NameId::none};
     const bool by_thread = waker.first == name_of(WakerKind::thread);

@@ -10,6 +10,7 @@
 #include "base/messages.h"
 #include "base/shell.h"
 #include "base/text.h"
+#include "cli/busy_notice.h"
 #include "cli/import_options.h"
 #include "cli/moment.h"
 #include "cli/standard_output.h"
@@ -106,10 +107,12 @@ Reading open_reading(const Arguments& arguments, Losses losses) {
       .no_kernel = arguments.has("--no-kernel"),
       .event = arguments.text("--event"),
   };
+  end_busy_notice();  // An import shows its own progress.
   ImportOptions imports = import_options_of(arguments);
   imports.warn_of_losses =
       losses == Losses::unlisted || arguments.text("--format") == "json" || !stdout_is_stderr();
   Recording recording = open_recording(arguments.text("FILE").value_or("recording.dwell"), imports);
+  begin_busy_notice(recording.path());
   add_time_range(arguments, recording, selection);
   apply_selection(recording, selection);
   return {std::move(recording), std::move(selection), filters_as_typed(arguments)};

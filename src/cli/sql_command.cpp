@@ -6,6 +6,7 @@
 #include "base/error.h"
 #include "base/fd.h"
 #include "base/text.h"
+#include "cli/busy_notice.h"
 #include "cli/command.h"
 #include "cli/import_options.h"
 #include "cli/reading.h"
@@ -56,6 +57,7 @@ int run(const Arguments& given) {
     shell.page_long_tables();
     run_script(shell, *query);
   } else if (isatty(STDIN_FILENO) != 0) {
+    end_busy_notice();
     run_prompt(reading.recording, shell);
   } else if (const auto script = read_all(STDIN_FILENO)) {
     run_script(shell, plain_text(*script));

@@ -7,6 +7,7 @@
 #include <cstdio>
 
 #include "base/error.h"
+#include "cli/busy_notice.h"
 
 namespace dwell {
 namespace {
@@ -19,10 +20,12 @@ namespace {
 }  // namespace
 
 void write_stdout(std::string_view bytes) {
+  end_busy_notice();
   if (!bytes.empty() && std::fwrite(bytes.data(), 1, bytes.size(), stdout) != bytes.size()) fail();
 }
 
 void flush_stdout() {
+  end_busy_notice();
   if (std::fflush(stdout) != 0 || std::ferror(stdout) != 0) fail();
 }
 

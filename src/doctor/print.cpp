@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <array>
 
 #include "base/json.h"
@@ -26,25 +27,26 @@ std::vector<std::string_view> lines_of(std::string_view text) {
   return lines;
 }
 
-std::string remedy_text(std::string_view remedy, std::size_t indent) {
-  std::string text;
-  for (const std::string_view line : lines_of(remedy)) {
-    text +=
-        fmt::format("{:{}}{}{}\n", "", indent, text.empty() ? "try: " : "     ", printable(line));
-  }
-  return text;
+// `lead`, and the text broken between words to the right of it.
+std::string beside(const std::string& lead, std::string_view text, const Terminal& terminal) {
+  Page page(terminal);
+  const bool pasted = text.starts_with("sudo ");
+  pasted ? page.command(lead.size(), text) : page.paragraph(lead.size(), text);
+  return lead + page.text().substr(std::min(lead.size(), page.text().size() - 1));
 }
 
-std::string paragraph(std::size_t indent, std::string_view text, const Terminal& terminal) {
-  Page page(terminal);
-  page.paragraph(indent, text);
-  return page.text();
+std::string remedy_text(std::string_view remedy, std::size_t indent, const Terminal& terminal) {
+  std::string text;
+  for (const std::string_view line : lines_of(remedy)) {
+    text += beside(std::string(indent, ' ') + (text.empty() ? "try: " : "     "), line, terminal);
+  }
+  return text;
 }
 
 std::string notes_text(const std::vector<Note>& notes, const Terminal& terminal) {
   std::string text;
   for (const Note& note : notes)
-    text += "\n" + paragraph(0, note.text, terminal) + remedy_text(note.remedy, 2);
+    text += "\n" + beside("", note.text, terminal) + remedy_text(note.remedy, 2, terminal);
   return text;
 }
 
@@ -86,14 +88,12 @@ std::string as_text(const MachineHealth& health, const Terminal& terminal) {
                          ? fmt::format("dwell record will use the {} backend.\n\n", best->name)
                          : "No backend works for this user.\n\n";
   for (const BackendHealth& backend : health.backends) {
-    text += fmt::format("  {:<6}", backend.name);
-    if (backend.obstacle) {
-      text += "blocked: " + printable(backend.obstacle->cause) + "\n" +
-              remedy_text(backend.obstacle->remedy, 8);
-    } else {
-      text += backend.blind_to.empty() ? "works\n"
-                                       : fmt::format("works, without {}\n", backend.blind_to);
-    }
+    const std::string verdict = backend.obstacle ? "blocked: " + backend.obstacle->cause
+                                : backend.blind_to.empty()
+                                    ? "works"
+                                    : fmt::format("works, without {}", backend.blind_to);
+    text += beside(fmt::format("  {:<6}", backend.name), verdict, terminal);
+    if (backend.obstacle) text += remedy_text(backend.obstacle->remedy, 8, terminal);
   }
   Table facts({{}, {}});
   facts.add({"Linux", health.kernel});
@@ -108,18 +108,21 @@ std::string as_text(const ProgramHealth& health, const Terminal& terminal) {
   bool all_have_rules = true;
   for (const ModuleHealth& module : health.modules) {
     all_have_rules &= module.unwinding.rules == Share::most;
+    constexpr std::size_t kOtherColumns = 53;
+    const std::string name = Page(terminal).fits(kOtherColumns, module.path)
+                                 ? module.path
+                                 : "…/" + module.path.substr(module.path.rfind('/') + 1);
     if (!module.error.empty()) {
-      table.add({"-", "-", "-", "-", module.path});
+      table.add({"-", "-", "-", "-", name});
       continue;
     }
     const char* debug_info = module.names.debug_file.empty() ? "yes" : "separate";
     table.add({word_for(module.unwinding.rules), word_for(module.unwinding.frame_pointers),
-               word_for(module.names.symbols), module.names.debug_info ? debug_info : "no",
-               module.path});
+               word_for(module.names.symbols), module.names.debug_info ? debug_info : "no", name});
   }
   const char* verdict =
       all_have_rules ? "Every module has unwind tables, so stacks need no frame pointers.\n\n" : "";
-  return verdict + table.text({.colour = terminal.colour}) + notes_text(health.notes, terminal);
+  return verdict + table.text(terminal) + notes_text(health.notes, terminal);
 }
 
 std::string as_json(const MachineHealth& health) {

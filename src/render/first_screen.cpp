@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cctype>
 #include <cmath>
+#include <set>
 #include <utility>
 
 #include "base/text.h"
@@ -224,6 +225,10 @@ void write_wait(const Profile& profile, const Place& place, Page& page) {
   if (!waker.empty() && fits(text + ", " + waker)) text += ", " + std::exchange(waker, "");
   if (fits(text)) {
     page.line({{std::string(kIndent, ' ')}, {state, style::of(place.state)}, {text}});
+  } else if (const std::size_t colon = text.rfind(": ");
+             colon != std::string::npos && !page.fits(kIndent, state + text)) {
+    page.paragraph(kIndent, state + text.substr(0, colon + 1));
+    page.paragraph(kIndent + 2, text.substr(colon + 1));
   } else {
     page.paragraph(kIndent, state + text);
   }
@@ -238,7 +243,7 @@ void write_callers(const Profile& profile, const Place& place, Page& page) {
     names.reserve(callers.names.size());
     for (const NameId name : callers.names) names.emplace_back(profile.text(name));
     const std::string share =
-        place.callers.size() > 1 ? format_share(callers.ns, profile.total()) + " " : "";
+        percent(callers.ns, place.ns) < 95 ? format_share(callers.ns, profile.total()) + " " : "";
     const std::size_t room = page.room(kIndent + share.size() + 2);
     page.line({{std::string(kIndent, ' ') + share + "← " +
                 shorten(join_within(names, " ← ", room, Last::if_it_fits), room)}});
@@ -272,7 +277,11 @@ void write_headline(const Profile& profile, const Report& report, const Place& p
 Page places_within(const Profile& profile, const Report& report, const std::vector<Place>& places,
                    std::size_t lines, const Page& like) {
   Page all = like.blank_copy();
+  bool has_queued = false;
   for (const Place& place : places) {
+    // Threads lose their CPU where they run, so more of these would only repeat that list.
+    const bool repeats = wants_cpu(place.state) && !report.places.running.empty();
+    if (repeats && std::exchange(has_queued, true)) continue;
     Page one = like.blank_copy();
     write_headline(profile, report, place, one);
     if (place.state != State::running) write_wait(profile, place, one);
@@ -290,16 +299,24 @@ void write_section(const std::string& heading, const Page& body, Page& page) {
   page.append(body);
 }
 
+// The threads' names say more than no stack, or than an address in a stripped program.
+std::string idle_text(const Profile& profile, const Place& place) {
+  if (goes_by_threads(profile, place)) return thread_names(profile, place.threads);
+  const bool named = profile.text(place.function).find("+0x") == std::string::npos;
+  return (named ? brief_name(profile, place.function) : thread_names(profile, place.threads)) +
+         callee_text(profile, place);
+}
+
 Page idle_line(const Profile& profile, const Report& report, const Page& like) {
   Page page = like.blank_copy();
   if (profile.idle() == 0) return page;
   std::string text = counted(static_cast<std::int64_t>(report.idle_threads), "thread") + ": ";
   const char* separator = "";
+  std::set<std::string> named;
   for (const Place& place : report.places.idle) {
-    const std::string next = printable(
-        separator + (goes_by_threads(profile, place)
-                         ? thread_names(profile, place.threads)
-                         : brief_name(profile, place.function) + callee_text(profile, place)));
+    const std::string name = idle_text(profile, place);
+    if (!named.insert(name).second) continue;
+    const std::string next = printable(separator + name);
     const bool fits = *separator == '\0' || display_width(text + next) + 3 <= page.room(kIndent);
     text += fits ? next : ", …";
     if (!fits) break;

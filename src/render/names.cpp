@@ -78,7 +78,7 @@ std::string fit_name(std::string_view name, std::size_t room) {
   std::string_view rest = text;
   std::size_t width = display_width(text);
   while (width > room) {
-    const std::size_t end = end_of_scope(rest, 1);
+    const std::size_t end = end_of_scope(rest, rest.starts_with("::") ? 2 : 0);
     if (end == kNowhere) break;
     width -= display_width(rest.substr(0, end)) - (rest.size() == text.size() ? 1 : 0);
     rest.remove_prefix(end);

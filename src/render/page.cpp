@@ -43,10 +43,10 @@ void Page::paragraph(std::size_t indent, std::string_view text, std::string_view
 
 void Page::command(std::size_t indent, std::string_view text, std::string_view comment) {
   const std::string note = comment.empty() ? "" : "# " + printable(comment);
-  const bool beside = !note.empty() && fits(indent, std::string(text) + "  " + note);
+  const bool beside = !note.empty() && fits(indent, std::string(text) + " " + note);
   if (!note.empty() && !beside) line({{std::string(indent, ' ')}, {note, style::kFaint}});
   text_ += std::string(indent, ' ') + printable(text) +
-           (beside ? "  " + terminal_.paint(style::kFaint, note) : "") + '\n';
+           (beside ? " " + terminal_.paint(style::kFaint, note) : "") + '\n';
   ++lines_;
 }
 

@@ -1,1 +1,1 @@
-dwell_test(cli_test USES cli test_recordings NEEDS dwell)
+dwell_test(cli_test USES cli test_traces NEEDS dwell)

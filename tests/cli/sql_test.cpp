@@ -54,10 +54,10 @@ TEST_F(Sql, CsvAndTsvKeepFieldsApart) {
       "['p', 'q'] AS l, '=1+1' AS f, '-bash' AS s";
   EXPECT_EQ(as("csv", query),
             "\"x,y\",t,e,n,d,l,f,s\n"
-            "\"a,\"\"b\"\"\",\"1\t2\n3\\\",\"\",,-1.50,\"[p, q]\",'=1+1,-bash\n");
+            "\"a,\"\"b\"\"\",\"1\t2\n3\\\",\"\",,-1.50,\"[p, q]\",'=1+1,'-bash\n");
   EXPECT_EQ(as("tsv", query),
             "x,y\tt\te\tn\td\tl\tf\ts\n"
-            "a,\"b\"\t1\\t2\\n3\\\\\t\t\t-1.50\t[p, q]\t=1+1\t-bash\n");
+            "a,\"b\"\t1\\t2\\n3\\\\\t\t\t-1.50\t[p, q]\t'=1+1\t'-bash\n");
   EXPECT_EQ(as("csv", "SELECT tid FROM threads WHERE false"), "tid\n");
 }
 

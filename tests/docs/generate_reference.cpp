@@ -63,11 +63,13 @@ GROUP BY ALL ORDER BY times DESC;
 | `--format` | Form | NULL |
 |---|---|---|
 | `table` | Aligned columns, with a new header every 50,000 rows. On a terminal, text that does not fit is cut. | `NULL` |
-| `csv` | RFC 4180, with a header. Text that a spreadsheet would run as a formula gets a leading `'`. | an empty field; empty text is `""` |
+| `csv` | RFC 4180, with a header. | an empty field; empty text is `""` |
 | `tsv` | A header and one line a row. Tab, newline, carriage return and backslash are `\t`, `\n`, `\r` and `\\`. | an empty field |
 | `json` | An array with an object for each row. Lists, structs and maps keep their shape. | `null`, as are NaN and infinity |
 
-In a table, and in any format on a terminal, control characters are escaped.
+In `csv` and `tsv`, text that a spreadsheet would run as a formula gets a leading `'`: it begins with
+`=`, `+`, `-` or `@`, and is no number. In a table, and in any format on a terminal, control
+characters are escaped.
 
 ## The prompt
 

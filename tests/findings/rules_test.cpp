@@ -48,6 +48,20 @@ TEST_F(Findings, AHotLock) {
   EXPECT_EQ(of(contended(600 * kMs, "pthread_cond_wait")), "");
 }
 
+TEST_F(Findings, ARowLockOfPostgreSqlIsToldFromItsWaitsForClients) {
+  const std::string sleep = ";WaitLatch;WaitEventSetWait;epoll_wait";
+  RecordingBuilder builder;
+  for (const int tid : {1, 2}) {
+    builder
+        .wait(tid, 0, 600 * kMs, "main;XactLockTableWait;LockAcquireExtended;ProcSleep" + sleep,
+              {.syscall = "epoll_wait"})
+        .wait(tid, 600 * kMs, 400 * kMs, "main;secure_read" + sleep, {.syscall = "epoll_wait"});
+  }
+  EXPECT_THAT(of(builder), HasSubstr("hot_lock | 1200 | 2 threads waited for a row lock,"));
+  EXPECT_THAT(output({"report", "--brief"}), AllOf(HasSubstr("Hot lock in XactLockTableWait"),
+                                                   HasSubstr("secure_read → WaitLatch")));
+}
+
 RecordingBuilder held_back(Nanos queued, State state) {
   RecordingBuilder builder;
   builder.sample(1, 0, kSecond - queued, "main").sample(1, kSecond - queued, queued, "main", state);
@@ -60,6 +74,8 @@ TEST_F(Findings, CpuStarvation) {
             "latency --of runqueue\n");
   EXPECT_THAT(of(held_back(400 * kMs, State::runnable).meta("backend", "perf")),
               HasSubstr("without root) | report --state runnable\n"));
+  EXPECT_THAT(of(held_back(800 * kMs, State::runnable)),
+              HasSubstr("80% of the time, though they used only 0.20 CPUs |"));
   EXPECT_EQ(of(held_back(300 * kMs, State::runnable)), "");
 }
 
@@ -159,9 +175,10 @@ RecordingBuilder phased(Nanos serial) {
 }
 
 TEST_F(Findings, ASerialPhase) {
-  EXPECT_EQ(of(phased(600 * kMs)),
-            "serial_phase | 1800 | one thread ran alone for 60% of the time, though the rest has "
-            "work for 4 CPUs | report --from 0ms --to 600ms\n");
+  EXPECT_EQ(
+      of(phased(600 * kMs)),
+      "serial_phase | 1800 | one thread (app) ran alone for 60% of the time, though the rest has "
+      "work for 4 CPUs | report --from 0ms --to 600ms\n");
   EXPECT_THAT(output({"report"}), HasSubstr("1.80 s  Serial phase in load\n"));
   EXPECT_EQ(of(phased(200 * kMs)), "");
   EXPECT_EQ(of(phased(kSecond)), "");

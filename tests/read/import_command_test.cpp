@@ -53,6 +53,15 @@ TEST_F(ImportCommand, WritesARecordingAndSaysWhatItCouldNotRead) {
   EXPECT_EQ(Recording(folder_ / "out.dwell").meta("source_format"), "folded stacks");
 }
 
+TEST(ImportedSample, WithoutACallChainIsNeitherCompleteNorALoss) {
+  const Imported flat = Imported::of_bytes(
+      "shop 7 [000] 1.000000: 1000 cycles:  4011d6 load+0x6 (/usr/bin/shop)\n"
+      "shop 7 [000] 1.001000: 1000 cycles:  4011d6 load+0x6 (/usr/bin/shop)\n");
+  EXPECT_EQ(flat.answer("SELECT frames[1], len(frames), complete::INTEGER FROM stacks"),
+            "load 1 0");
+  EXPECT_EQ(flat.losses(), "");
+}
+
 TEST_F(ImportCommand, AnUnknownFormatListsTheKnownAndHarmsNothing) {
   folder_.write("out.dwell", "older");
   const Outcome outcome = dwell({"import", "-", "-o", "out.dwell"}, "Dear reader,\n");

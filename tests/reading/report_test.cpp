@@ -298,6 +298,32 @@ TEST_F(Report, TheManualsCommandsWork) {
   EXPECT_THAT(outcome.out, HasSubstr(" 100.0%   1.00 s  checksum"));
 }
 
+TEST_F(Report, ATraceWithoutStacksIsListedByThread) {
+  RecordingBuilder builder;
+  builder.meta("source_format", "CTF").meta("switches", "all");
+  builder.thread(1, "boss").sample(1, 0, 100 * kMs, "[no stack]");
+  for (const int tid : {2, 3}) {
+    builder.thread(tid, "worker-" + std::to_string(tid)).sample(tid, 0, kSecond, "[no stack]");
+  }
+  builder.thread(4, "ksoftirqd/0").wait(4, 0, kMs, "[no stack]", {.weight = kSecond});
+  EXPECT_THAT(report({"--brief"}),
+              AllOf(HasSubstr("Not seen: stacks"), HasSubstr("2.00 s  2 × worker-*\n"),
+                    HasSubstr("100 ms  boss\n"), EndsWith("1.00 s  1 thread: ksoftirqd/0\n")));
+}
+
+TEST_F(Report, CallersWithNamesComeBeforeBareAddresses) {
+  given(RecordingBuilder().sample(1, 0, kSecond, "main;web+0x10;send_page;web+0x20;deflate"));
+  EXPECT_THAT(report({"--brief"}), EndsWith("  ← send_page ← main\n"));
+}
+
+TEST_F(Report, TheQueueAfterASleepChangesNeitherItsLengthNorItsWaker) {
+  RecordingBuilder builder;
+  builder.wait(1, 0, 100 * kMs, "main;commit", {.waker_kind = WakerKind::disk})
+      .wait(1, 100 * kMs, 900 * kMs, "main;commit", {.runqueue_ns = 800 * kMs});
+  given(builder);
+  EXPECT_THAT(report({"--brief"}), HasSubstr("sleeping: 2 waits of 100 ms, ended by the disk\n"));
+}
+
 TEST_F(Report, ShortensBracketsBeforeItCutsAName) {
   given(RecordingBuilder().sample(1, 0, 1, "Cache<std::map<int, std::string>, Hash>::find<int>"));
   EXPECT_THAT(calls({}, {"COLUMNS=60"}), EndsWith("  Cache<…>::find<int>\n"));

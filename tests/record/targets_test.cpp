@@ -3,6 +3,7 @@
 
 #include <csignal>
 
+#include "base/text.h"
 #include "record/bpf_suite.h"
 #include "record/fixture/cgroup.h"
 
@@ -29,6 +30,19 @@ TEST_F(Targets, ACommandWithItsThreadsAndChildren) {
   EXPECT_EQ(profile.time_under("tick"), 0);
   EXPECT_THAT(profile.column("SELECT path FROM modules"), Each(Not(HasSubstr("libduckdb"))));
   EXPECT_TRUE(profile.totals_tile_lives());
+}
+
+TEST_F(Targets, ChildrenThatRunAlreadyAreRecordedOnRequest) {
+  Process master({"sh", "-c", "sleep 600 & echo $!; wait"});
+  ASSERT_TRUE(eventually([&] { return master.out().ends_with('\n'); }));
+  const std::string worker(trim(master.out()));
+
+  const Profile alone = live.finish(*live.attach(master, {"-d", "100ms"}));
+  EXPECT_THAT(pids_in(alone), ElementsAre(pid_of(master)));
+  EXPECT_THAT(alone.outcome().err, HasSubstr("try: --children"));
+
+  const Profile family = live.finish(*live.attach(master, {"-d", "100ms", "--children"}));
+  EXPECT_THAT(pids_in(family), testing::UnorderedElementsAre(pid_of(master), worker));
 }
 
 TEST_F(Targets, AnExecFromASecondThread) {

@@ -33,15 +33,16 @@ serial AS (
   FROM stretches
 ),
 place AS (
-  SELECT path_id FROM pieces, serial
+  SELECT path_id, arg_max(thread_id, cpus) AS thread_id FROM pieces, serial
   WHERE slot >= first AND slot < first + longest AND state = 'running'
   GROUP BY ALL ORDER BY sum(cpus) DESC, path_id LIMIT 1
 )
 SELECT serial.slots * width * (cpus - 1) AS ns,  -- What the other CPUs could have done meanwhile.
-       format('one thread ran alone for {:.0f}% of the time, though the rest has work for {} CPUs',
+       format('{} ran alone for {:.0f}% of the time, though the rest has work for {} CPUs',
+              concat('one thread', ' (' || nullif(name, '') || ')'),
               100 * least(serial.slots * width / wall_ns, 1), cpus) AS summary,  -- As in findings.
-       (FROM place) AS path_id,  -- What ran in the longest such stretch.
+       path_id,  -- What ran in the longest such stretch.
        ['report', '--from', first * width // 1000000 || 'ms',
         '--to', (first + longest) * width // 1000000 || 'ms'] AS command  -- As in findings.
-FROM serial, parallel, grid
+FROM serial, parallel, grid, place JOIN finding_threads USING (thread_id)
 WHERE serial.slots * width >= wall_ns / 4 AND parallel.slots * width >= wall_ns / 10;

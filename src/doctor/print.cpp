@@ -2,10 +2,12 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <array>
 
 #include "base/json.h"
 #include "base/text.h"
+#include "render/page.h"
 #include "render/table.h"
 
 namespace dwell::doctor {
@@ -25,19 +27,26 @@ std::vector<std::string_view> lines_of(std::string_view text) {
   return lines;
 }
 
-std::string remedy_text(std::string_view remedy, std::size_t indent) {
+// `lead`, and the text broken between words to the right of it.
+std::string beside(const std::string& lead, std::string_view text, const Terminal& terminal) {
+  Page page(terminal);
+  const bool pasted = text.starts_with("sudo ");
+  pasted ? page.command(lead.size(), text) : page.paragraph(lead.size(), text);
+  return lead + page.text().substr(std::min(lead.size(), page.text().size() - 1));
+}
+
+std::string remedy_text(std::string_view remedy, std::size_t indent, const Terminal& terminal) {
   std::string text;
   for (const std::string_view line : lines_of(remedy)) {
-    text +=
-        fmt::format("{:{}}{}{}\n", "", indent, text.empty() ? "try: " : "     ", printable(line));
+    text += beside(std::string(indent, ' ') + (text.empty() ? "try: " : "     "), line, terminal);
   }
   return text;
 }
 
-std::string notes_text(const std::vector<Note>& notes) {
+std::string notes_text(const std::vector<Note>& notes, const Terminal& terminal) {
   std::string text;
   for (const Note& note : notes)
-    text += "\n" + printable(note.text) + "\n" + remedy_text(note.remedy, 2);
+    text += "\n" + beside("", note.text, terminal) + remedy_text(note.remedy, 2, terminal);
   return text;
 }
 
@@ -73,46 +82,47 @@ std::optional<std::string_view> or_null(std::string_view text) {
 
 }  // namespace
 
-std::string as_text(const MachineHealth& health) {
+std::string as_text(const MachineHealth& health, const Terminal& terminal) {
   const BackendHealth* best = best_backend(health);
   std::string text = best != nullptr
                          ? fmt::format("dwell record will use the {} backend.\n\n", best->name)
                          : "No backend works for this user.\n\n";
   for (const BackendHealth& backend : health.backends) {
-    text += fmt::format("  {:<6}", backend.name);
-    if (backend.obstacle) {
-      text += "blocked: " + printable(backend.obstacle->cause) + "\n" +
-              remedy_text(backend.obstacle->remedy, 8);
-    } else {
-      text += backend.blind_to.empty() ? "works\n"
-                                       : fmt::format("works, without {}\n", backend.blind_to);
-    }
+    const std::string verdict = backend.obstacle ? "blocked: " + backend.obstacle->cause
+                                : backend.blind_to.empty()
+                                    ? "works"
+                                    : fmt::format("works, without {}", backend.blind_to);
+    text += beside(fmt::format("  {:<6}", backend.name), verdict, terminal);
+    if (backend.obstacle) text += remedy_text(backend.obstacle->remedy, 8, terminal);
   }
   Table facts({{}, {}});
   facts.add({"Linux", health.kernel});
   facts.add({"perf_event_paranoid", setting_text(health.perf_event_paranoid)});
   facts.add({"Yama's ptrace_scope", setting_text(health.ptrace_scope)});
   facts.add({"kernel symbols", health.kernel_symbols ? "readable" : "hidden"});
-  return text + "\n" + facts.text({}, 2) + notes_text(health.notes);
+  return text + "\n" + facts.text(terminal, 2) + notes_text(health.notes, terminal);
 }
 
-std::string as_text(const ProgramHealth& health) {
+std::string as_text(const ProgramHealth& health, const Terminal& terminal) {
   Table table({{"unwind tables"}, {"frame pointers"}, {"symbols"}, {"debug info"}, {"module"}});
   bool all_have_rules = true;
   for (const ModuleHealth& module : health.modules) {
     all_have_rules &= module.unwinding.rules == Share::most;
+    constexpr std::size_t kOtherColumns = 53;
+    const std::string name = Page(terminal).fits(kOtherColumns, module.path)
+                                 ? module.path
+                                 : "…/" + module.path.substr(module.path.rfind('/') + 1);
     if (!module.error.empty()) {
-      table.add({"-", "-", "-", "-", module.path});
+      table.add({"-", "-", "-", "-", name});
       continue;
     }
     const char* debug_info = module.names.debug_file.empty() ? "yes" : "separate";
     table.add({word_for(module.unwinding.rules), word_for(module.unwinding.frame_pointers),
-               word_for(module.names.symbols), module.names.debug_info ? debug_info : "no",
-               module.path});
+               word_for(module.names.symbols), module.names.debug_info ? debug_info : "no", name});
   }
   const char* verdict =
       all_have_rules ? "Every module has unwind tables, so stacks need no frame pointers.\n\n" : "";
-  return verdict + table.text() + notes_text(health.notes);
+  return verdict + table.text(terminal) + notes_text(health.notes, terminal);
 }
 
 std::string as_json(const MachineHealth& health) {

@@ -3,9 +3,12 @@
 #include <algorithm>
 #include <cctype>
 #include <cmath>
+#include <set>
 #include <utility>
 
 #include "base/text.h"
+#include "model/frame_names.h"
+#include "render/names.h"
 #include "render/numbers.h"
 #include "render/report_text.h"
 #include "render/weights.h"
@@ -21,7 +24,7 @@ constexpr std::size_t kLongestName = 60;  // In a sentence.
 
 // Also for a pipe, where nothing else would cut a template's name of many hundred characters.
 std::string brief_name(const Profile& profile, NameId name, std::size_t room = kLongestName) {
-  return shorten(abbreviate(profile.text(name), room), room);
+  return fit_name(profile.text(name), room);
 }
 
 std::string amount(const Profile& profile, Nanos ns, Nanos whole) {
@@ -76,6 +79,10 @@ void write_gaps(const Profile& profile, const Report& report, Page& page) {
   if (const std::string blind_to = overview.text("blind_to"); !blind_to.empty()) {
     page.paragraph(0, "Not seen: " + blind_to);
   }
+  if (!overview.text("source_format").empty() && !profile.rows().empty() &&
+      lack_stacks(profile, profile.rows())) {
+    page.paragraph(0, "Not seen: stacks, so the time is listed by thread");
+  }
   if (const Nanos min_wait = overview.number("min_wait_ns")) {
     page.paragraph(0, "Waits under " + format_duration(min_wait) + " were kept only as a total");
   }
@@ -98,7 +105,7 @@ void write_gaps(const Profile& profile, const Report& report, Page& page) {
   for (const Loss& loss : overview.losses) {
     page.paragraph(0, fmt::format("Lost: {} ({})", loss.cause, with_commas(loss.count)),
                    style::kWarning);
-    if (!loss.remedy.empty()) page.paragraph(2, "try: " + loss.remedy);
+    page.remedy(2, loss.remedy);
   }
 }
 
@@ -116,10 +123,7 @@ void write_finding(const Profile& profile, const Finding& finding, Page& page) {
   }
   page.line({{fmt::format("{:>16}  ", format_duration(finding.ns))}, {title, style::kStrong}});
   page.paragraph(kIndent, finding.summary);
-  // Neither cut nor broken, or it could not be pasted.
-  Page endless(Terminal{});
-  endless.line({{std::string(kIndent, ' ') + finding.command}});
-  page.append(endless);
+  page.command(kIndent, finding.command);
 }
 
 void write_findings(const Profile& profile, const Report& report, Page& page) {
@@ -154,8 +158,9 @@ void write_states(const Profile& profile, const Report& report, Page& page) {
   }
 }
 
-std::string callee_text(const Profile& profile, const Place& place) {
-  return place.callee == NameId::none ? "" : " → " + brief_name(profile, place.callee);
+std::string callee_text(const Profile& profile, const Place& place,
+                        std::size_t room = kLongestName) {
+  return place.callee == NameId::none ? "" : " → " + brief_name(profile, place.callee, room);
 }
 
 std::string threads_text(const Profile& profile, const Place& place) {
@@ -163,6 +168,11 @@ std::string threads_text(const Profile& profile, const Place& place) {
   if (place.threads.size() == 1) return names;
   const bool alike = names.find(", ") == std::string::npos;
   return with_commas(place.threads.size()) + (alike ? " × " : " threads: ") + names;
+}
+
+bool goes_by_threads(const Profile& profile, const Place& place) {
+  return profile.text(place.function) == frame_names::kNoStack &&
+         profile.thread(place.threads.front()).named && lack_stacks(profile, profile.rows());
 }
 
 std::string count_text(const Place& place) {
@@ -203,8 +213,7 @@ void write_wait(const Profile& profile, const Place& place, Page& page) {
   if (place.waits) {
     const WaitFacts& facts = *place.waits;
     if (!facts.syscall.empty()) text += " in " + facts.syscall;
-    if (!facts.lock.empty())
-      text += " on " + shorten(abbreviate(facts.lock, kLongestName), kLongestName);
+    if (!facts.lock.empty()) text += " on " + fit_name(facts.lock, kLongestName);
     if (facts.locks > 1) text += fmt::format(" and {} more", with_commas(facts.locks - 1));
     text += ": " + count_text(place);
     if (!facts.waker_kind.empty()) waker = waker_text(profile, facts);
@@ -216,6 +225,10 @@ void write_wait(const Profile& profile, const Place& place, Page& page) {
   if (!waker.empty() && fits(text + ", " + waker)) text += ", " + std::exchange(waker, "");
   if (fits(text)) {
     page.line({{std::string(kIndent, ' ')}, {state, style::of(place.state)}, {text}});
+  } else if (const std::size_t colon = text.rfind(": ");
+             colon != std::string::npos && !page.fits(kIndent, state + text)) {
+    page.paragraph(kIndent, state + text.substr(0, colon + 1));
+    page.paragraph(kIndent + 2, text.substr(colon + 1));
   } else {
     page.paragraph(kIndent, state + text);
   }
@@ -230,7 +243,7 @@ void write_callers(const Profile& profile, const Place& place, Page& page) {
     names.reserve(callers.names.size());
     for (const NameId name : callers.names) names.emplace_back(profile.text(name));
     const std::string share =
-        place.callers.size() > 1 ? format_share(callers.ns, profile.total()) + " " : "";
+        percent(callers.ns, place.ns) < 95 ? format_share(callers.ns, profile.total()) + " " : "";
     const std::size_t room = page.room(kIndent + share.size() + 2);
     page.line({{std::string(kIndent, ' ') + share + "← " +
                 shorten(join_within(names, " ← ", room, Last::if_it_fits), room)}});
@@ -239,8 +252,13 @@ void write_callers(const Profile& profile, const Place& place, Page& page) {
 
 // In a narrow terminal the threads give way first, and then the line number.
 void write_headline(const Profile& profile, const Report& report, const Place& place, Page& page) {
+  if (goes_by_threads(profile, place)) {
+    return page.line({{amount(profile, place.ns, profile.total())},
+                      {threads_text(profile, place), style::kStrong}});
+  }
   const std::size_t room = page.room(kIndent);
-  const std::string callee = shorten(abbreviate(callee_text(profile, place), room / 2), room / 2);
+  const std::string callee =
+      callee_text(profile, place, std::clamp<std::size_t>(room / 2, 3, kLongestName + 3) - 3);
   const std::string function =
       brief_name(profile, place.function, room - std::min(room, display_width(callee)));
   std::string notes;
@@ -259,7 +277,11 @@ void write_headline(const Profile& profile, const Report& report, const Place& p
 Page places_within(const Profile& profile, const Report& report, const std::vector<Place>& places,
                    std::size_t lines, const Page& like) {
   Page all = like.blank_copy();
+  bool has_queued = false;
   for (const Place& place : places) {
+    // Threads lose their CPU where they run, so more of these would only repeat that list.
+    const bool repeats = wants_cpu(place.state) && !report.places.running.empty();
+    if (repeats && std::exchange(has_queued, true)) continue;
     Page one = like.blank_copy();
     write_headline(profile, report, place, one);
     if (place.state != State::running) write_wait(profile, place, one);
@@ -277,14 +299,24 @@ void write_section(const std::string& heading, const Page& body, Page& page) {
   page.append(body);
 }
 
+// The threads' names say more than no stack, or than an address in a stripped program.
+std::string idle_text(const Profile& profile, const Place& place) {
+  if (goes_by_threads(profile, place)) return thread_names(profile, place.threads);
+  const bool named = profile.text(place.function).find("+0x") == std::string::npos;
+  return (named ? brief_name(profile, place.function) : thread_names(profile, place.threads)) +
+         callee_text(profile, place);
+}
+
 Page idle_line(const Profile& profile, const Report& report, const Page& like) {
   Page page = like.blank_copy();
   if (profile.idle() == 0) return page;
   std::string text = counted(static_cast<std::int64_t>(report.idle_threads), "thread") + ": ";
   const char* separator = "";
+  std::set<std::string> named;
   for (const Place& place : report.places.idle) {
-    const std::string next =
-        printable(separator + brief_name(profile, place.function) + callee_text(profile, place));
+    const std::string name = idle_text(profile, place);
+    if (!named.insert(name).second) continue;
+    const std::string next = printable(separator + name);
     const bool fits = *separator == '\0' || display_width(text + next) + 3 <= page.room(kIndent);
     text += fits ? next : ", …";
     if (!fits) break;

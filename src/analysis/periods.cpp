@@ -73,6 +73,14 @@ std::vector<Period> select_windows(const Recording& recording, const Selection& 
                        std::min(selection.to.value_or(whole), whole),
                        selection.intervals ? kMergedIntervals : "FROM time_windows"));
   std::vector<Period> windows = read_periods(recording, "FROM time_windows ORDER BY ts");
+  // rows_during() takes memory for every 4 ms of them: 1.7 GB for a day.
+  constexpr Nanos kLongest = 24 * 3600 * kSecond;
+  const Nanos extent = windows.empty() ? 0 : windows.back().ts + windows.back().dur - windows[0].ts;
+  if (extent > kLongest) {
+    throw Error(fmt::format("cannot look at {} of {} at once: the most is a day",
+                            format_duration(extent), recording.path()),
+                "--from and --to, to choose a part");
+  }
   if (windows.empty()) {
     throw Error("the filters select none of the time in " + recording.path(),
                 "a time within the recording, which lasts " + format_duration(whole));

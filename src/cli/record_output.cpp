@@ -31,7 +31,7 @@ class FileOutput final : public RecordOutput {
 
   Sink& sink() override { return pipeline_.sink(); }
   PipelineTotals totals() const override { return pipeline_.totals(); }
-  void tick(Recorder& /*recorder*/) override { pipeline_.tick(); }
+  void tick(Recorder& recorder) override { pipeline_.tick(&recorder); }
 
   void finish(Nanos start, Nanos end, const std::string& /*reason*/) override {
     pipeline_.finish(end);

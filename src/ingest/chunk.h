@@ -85,7 +85,9 @@ struct Chunk {
   std::vector<Wait> waits;
   TraceRows trace;
   std::vector<StackIndex> call_stacks;  // One for each of trace.call_stacks.
-  std::size_t label_bytes = 0;          // Those of all samples.
+  OpenWaitRows open_waits;
+  std::vector<StackIndex> open_wait_stacks;  // One for each of open_waits.begun.
+  std::size_t label_bytes = 0;               // Those of all samples.
 
   // Keeps each distinct stack once.
   StackIndex add(const UnwoundStack& stack);

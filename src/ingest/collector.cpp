@@ -165,7 +165,7 @@ void Collector::add(const Sample& event, Thread& thread, Chunk& chunk) {
   }
   chunk.label_bytes += row.labels.size();
   chunk.samples.push_back({std::move(row), chunk.add(stack)});
-  ++samples_;
+  if (&chunk == &chunk_) ++samples_;
 }
 
 void Collector::on(const Wait& event) {
@@ -199,7 +199,7 @@ void Collector::add(const Wait& event, Thread& thread, Chunk& chunk) {
   }
   if (event.waker) add_waker(*event.waker, wait, chunk);
   chunk.waits.push_back(std::move(wait));
-  ++waits_;
+  if (&chunk == &chunk_) ++waits_;
 }
 
 void Collector::add_waker(const Waker& waker, Chunk::Wait& wait, Chunk& chunk) {

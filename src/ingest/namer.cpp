@@ -44,6 +44,7 @@ Batch Namer::name(Chunk chunk) {
   for (Chunk::Lock& lock : chunk.locks) add_lock(lock);
   for (const KernelPart& part : chunk.kernel_parts) kernel_.recorded()->add(part);
   add_rows(chunk);
+  add_open_waits(chunk);
   if (kernel_.recorded() != nullptr && kernel_.hidden() && !std::exchange(kernel_noted_, true)) {
     note_unnamed_kernel(*kernel_.recorded());
   }
@@ -102,6 +103,20 @@ void Namer::add_rows(Chunk& chunk) {
     if (!row.waker_kind) row.waker_kind = waker->kind;
     if (!waker->by_thread) row.waker_thread.reset();
   }
+}
+
+void Namer::add_open_waits(Chunk& chunk) {
+  OpenWaitRows& rows = batch_.open_waits = std::move(chunk.open_waits);
+  // path_of() strikes what it returns from the set.
+  tsl::robin_set<PathId> provisional = std::exchange(provisional_paths_, {});
+  const std::uint32_t older_paths = path_count_;
+  for (std::size_t i = 0; i < rows.begun.size(); ++i) {
+    const UnwoundStack& stack = chunk.stacks[raw(chunk.open_wait_stacks[i])];
+    const PathId path = rows.begun[i].path = path_of(stack, kernel_.functions_of(stack), {});
+    if (raw(path) > older_paths) provisional.insert(path);
+  }
+  if (rows.over) rows.unused_paths.assign(provisional.begin(), provisional.end());
+  provisional_paths_ = std::move(provisional);
 }
 
 Namer::NamedWaker Namer::name_waker(const UnwoundStack& stack) {
@@ -163,6 +178,8 @@ PathId Namer::pushed_path(bool complete) {
   if (is_new) {
     ++path_count_;
     batch_.paths.push_back({entry->second, pushed_stack(complete), pushed_locations_});
+  } else if (!provisional_paths_.empty()) {
+    provisional_paths_.erase(entry->second);
   }
   return entry->second;
 }

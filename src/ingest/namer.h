@@ -2,6 +2,7 @@
 #pragma once
 
 #include <tsl/robin_map.h>
+#include <tsl/robin_set.h>
 
 #include <cstdint>
 #include <optional>
@@ -39,6 +40,7 @@ class Namer {
   };
 
   void add_rows(Chunk& chunk);
+  void add_open_waits(Chunk& chunk);
   void note_unnamed_kernel(const RecordedKernel& kernel);
   void add_lock(Chunk::Lock& lock);
   NamedWaker name_waker(const UnwoundStack& stack);
@@ -61,6 +63,8 @@ class Namer {
   std::uint32_t path_count_ = 0;
   tsl::robin_map<std::uint64_t, PathId> path_by_hash_;
   tsl::robin_map<std::uint64_t, StackId> stack_by_hash_;
+  // Only open waits have had these. Seen from outside, a thread lacks some of the kernel's frames.
+  tsl::robin_set<PathId> provisional_paths_;
 };
 
 }  // namespace dwell

@@ -5,6 +5,7 @@
 #include "base/error.h"
 #include "ingest/collector.h"
 #include "ingest/loss_ledger.h"
+#include "ingest/open_waits.h"
 #include "ingest/writing_thread.h"
 
 namespace dwell {
@@ -45,6 +46,7 @@ struct Pipeline::Impl {
   bool imported;
   LossLedger losses;
   Collector collector;
+  OpenWaits open_waits{collector};
   WritingThread writing;
   std::optional<Nanos> last_round;
 };
@@ -55,7 +57,7 @@ Pipeline::~Pipeline() = default;
 Sink& Pipeline::sink() { return impl_->collector; }
 PipelineTotals Pipeline::totals() const { return impl_->collector.totals(); }
 
-void Pipeline::tick() {
+void Pipeline::tick(Previewer* previewer) {
   Collector& collector = impl_->collector;
   WritingThread& writing = impl_->writing;
   writing.rethrow_failure();
@@ -68,13 +70,21 @@ void Pipeline::tick() {
   if (due) {
     impl_->last_round = now;
     collector.forget_the_past();
+    // A wait is told of only once, so there must be room for it.
+    const bool has_room =
+        writing.backlog_bytes() + collector.gathered_bytes() < impl_->queue_bytes / 2;
+    if (previewer != nullptr && has_room) impl_->open_waits.look(now, *previewer);
   }
   // Each commit has a fixed cost, so a writer that lags gets fewer and larger ones.
   const std::size_t trace_bytes = collector.gathered_trace_bytes();
   const bool large =
       collector.gathered_bytes() - trace_bytes >= std::min(kLargeChunkBytes, impl_->queue_bytes) ||
       trace_bytes >= kLargeTraceBytes;
-  if (large || (due && writing.backlog_bytes() == 0)) writing.submit(collector.take_chunk());
+  if (large || (due && writing.backlog_bytes() == 0)) {
+    Chunk chunk = collector.take_chunk();
+    impl_->open_waits.add_changes(monotonic_now(), chunk);
+    writing.submit(std::move(chunk));
+  }
   collector.set_room(impl_->queue_bytes - std::min(writing.backlog_bytes(), impl_->queue_bytes));
 }
 
@@ -82,7 +92,9 @@ void Pipeline::finish(Nanos ts) {
   if (impl_->imported && !impl_->collector.begun()) impl_->collector.begin(ts);
   DWELL_CHECK(impl_->collector.begun());
   impl_->collector.end(ts);
-  impl_->writing.submit(impl_->collector.take_chunk());
+  Chunk chunk = impl_->collector.take_chunk();
+  impl_->open_waits.end(chunk);
+  impl_->writing.submit(std::move(chunk));
   impl_->writing.finish();
 }
 

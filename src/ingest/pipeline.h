@@ -15,6 +15,8 @@
 
 namespace dwell {
 
+class Previewer;
+
 struct PipelineOptions {
   std::string output;
   UnwindMode unwind = UnwindMode::automatic;
@@ -53,8 +55,8 @@ class Pipeline {
   Sink& sink();
 
   // Call often. About once a second it hands what has gathered to the writing thread. Throws that
-  // thread's Error, such as a full disk.
-  void tick();
+  // thread's Error, such as a full disk. With a previewer, long waits are written while still open.
+  void tick(Previewer* previewer = nullptr);
 
   PipelineTotals totals() const;
 

@@ -14,6 +14,7 @@
 #include "store/file_checks.h"
 #include "store/flaws.h"
 #include "store/on_demand.h"
+#include "store/open_waits.h"
 #include "store/parquet.h"
 #include "store/schema.h"
 
@@ -142,6 +143,7 @@ struct Recording::Impl {
     if (!tables.contains("meta")) throw not_a_recording(path, "it is some other DuckDB database");
     refuse_stored_code();
     check_version();
+    if (const auto flaw = flaw_in_meta(database)) throw damaged(*flaw);
     std::string script;
     for (const Definition& table : definitions_in(schema_sql())) {
       if (!tables.contains(table.name)) {
@@ -152,6 +154,7 @@ struct Recording::Impl {
       // A cut file would fail only once a query came to the missing part.
       if (is_short()) script += fmt::format("SELECT max(hash(t)) FROM {} t;", table.name);
     }
+    if (tables.contains(kOpenWaitsTable)) script += open_waits_views_sql();
     database.query(script + std::string(views_sql()));
   }
 
@@ -192,7 +195,7 @@ Recording::Recording(const std::string& path) : impl_(std::make_unique<Impl>(pat
     throw impl_->damaged(error.what());
   }
   if (meta(std::string(kFinishedKey)) == "false") {
-    warn(path + " was not finished, so its last seconds and its open waits are missing");
+    warn(path + " was not finished, so its last second or two are missing");
   }
 }
 

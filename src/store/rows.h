@@ -118,6 +118,14 @@ struct WaitRow {
   bool ended = true;
 };
 
+// Changes to the table of store/open_waits.h.
+struct OpenWaitRows {
+  std::vector<ThreadId> ended;
+  std::vector<WaitRow> begun;  // Each replaces its thread's last.
+  bool over = false;           // The table goes, and with it the paths that only it had.
+  std::vector<PathId> unused_paths;
+};
+
 // What is written in one transaction. It refers only to rows of its own or of earlier batches.
 struct Batch {
   // These replace earlier rows with the same key, id or cause.
@@ -133,6 +141,7 @@ struct Batch {
   std::vector<SampleRow> samples;
   std::vector<WaitRow> waits;
   TraceRows trace;
+  OpenWaitRows open_waits;
 };
 
 }  // namespace dwell

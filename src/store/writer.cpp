@@ -14,6 +14,7 @@
 #include "store/appender.h"
 #include "store/database.h"
 #include "store/file_checks.h"
+#include "store/open_waits.h"
 #include "store/output_file.h"
 #include "store/schema.h"
 #include "store/trace_writer.h"
@@ -131,6 +132,7 @@ void write_new_rows(const Database& database, const Batch& batch) {
   write_names(database, batch);
   write_time(database, batch);
   write_trace(database, batch.trace);
+  write_open_waits(database, batch.open_waits);
 }
 
 std::size_t bytes_of(const Batch& batch) {

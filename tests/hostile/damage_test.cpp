@@ -1,4 +1,5 @@
 // Recordings that are broken, too new, or at odds with themselves.
+#include <fmt/core.h>
 #include <unistd.h>
 
 #include "hostile/stranger.h"
@@ -47,6 +48,29 @@ TEST_F(Damaged, AnOverflowIsBlamedOnTheFileOnlyIfItsTimesAreImpossible) {
   EXPECT_THAT(attempt(query).err, HasSubstr("dwell: Out of Range Error"));
   opened()->query("UPDATE wait_rows SET dur = 9000000000000000000");
   expect_message(query, "is damaged: wait_rows.dur holds a time of over a century");
+}
+
+TEST_F(Damaged, ANumberInMetaThatCannotBeTrueIsNamed) {
+  for (const auto& [key, value] : {std::pair("duration_ns", "9223372036854775807"),
+                                   {"duration_ns", "-5"},
+                                   {"start_realtime_ns", "-9e18"},
+                                   {"widest_period_ns", "0x7000000000000000"},
+                                   {"frequency", "2000000000"},
+                                   {"cpus", "70000"}}) {
+    opened()->query(fmt::format("INSERT INTO meta VALUES ('{}', '{}')", key, value));
+    expect_message({"io"}, fmt::format("is damaged: its {} in meta is ", key));
+    opened()->query(fmt::format("DELETE FROM meta WHERE value = '{}'", value));
+  }
+}
+
+TEST_F(Damaged, ATraceThatClaimsYearsIsReadADayAtATime) {
+  opened()->query("UPDATE meta SET value = '3900000000000000000' WHERE key = 'duration_ns'");
+  for (const char* command : {"io", "idle"}) {
+    const Outcome whole = attempt({command});
+    EXPECT_EQ(whole.status, 1) << whole;
+    EXPECT_THAT(whole.err, HasSubstr("the most is a day"));
+    EXPECT_EQ(attempt({command, "--to", "1s"}).status, 0);
+  }
 }
 
 class Contradictions : public StrangerTest, public testing::WithParamInterface<Words> {};

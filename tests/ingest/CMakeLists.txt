@@ -14,6 +14,7 @@ endforeach()
 
 find_library(RAPIDCHECK_LIBRARY rapidcheck REQUIRED)
 dwell_test(ingest_test
-           SOURCES feed.cpp events_test.cpp properties_test.cpp stacks_test.cpp symbolize_test.cpp
+           SOURCES feed.cpp events_test.cpp open_waits_test.cpp properties_test.cpp stacks_test.cpp
+                   symbolize_test.cpp
            USES ingest ${RAPIDCHECK_LIBRARY} NEEDS dwell ${programs})
 dwell_test(ingest_live_test LIVE SOURCES live_test.cpp USES test_live NEEDS ${programs})

@@ -28,6 +28,8 @@ class Preview final : public Sink {
   trace::Sink& trace() override { return collector_.trace(); }
 
   const Chunk& chunk() const { return chunk_; }
+  // One that has a row in the chunk, with the totals that came.
+  const Thread& thread(ThreadId id) const { return threads_.at(id); }
   // The rows that complete the collector's up to `ts`. Call it before the collector's are taken.
   Chunk finish(Nanos ts);
 

@@ -131,7 +131,8 @@ class PprofReader {
     const std::string_view preferred = contents_.string(contents_.default_type);
     const auto named = std::find(events_.begin(), events_.end(), preferred);
     if (!events_.empty()) sink.fact("main_event", named != events_.end() ? *named : events_.back());
-    if (contents_.time_nanos > 0) {
+    // A recording with a date after 2096 would be refused as damaged.
+    if (contents_.time_nanos > 0 && contents_.time_nanos <= 4'000'000'000 * kSecond) {
       sink.fact("start_realtime_ns", std::to_string(contents_.time_nanos));
     }
     for (const auto& [id, mapping] : contents_.mappings) {

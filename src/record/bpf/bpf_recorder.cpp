@@ -96,8 +96,14 @@ class BpfRecorder final : public Recorder {
 
   void preview_overdue(Nanos age, Sink& aside) override {
     prepare_preview(age, aside);
-    program_.preview_threads();
-    read_previews();
+    // A pass stops sending at half the ring, which fewer records than this cannot fill.
+    constexpr std::uint64_t kFewRecords = 16;
+    for (std::uint64_t sent = kFewRecords; sent >= kFewRecords;) {
+      const std::uint64_t before = translator_.previews();
+      program_.preview_threads();
+      read_previews();
+      sent = translator_.previews() - before;
+    }
   }
 
   Nanos stop() override {

@@ -55,14 +55,11 @@ class PerfRecorder final : public Recorder {
   }
 
   void poll(Nanos limit) override {
-    // Looks count against the stack budget even if their stacks are not kept.
-    const auto looks = static_cast<std::size_t>(
-        std::max<Nanos>(books_.options().stack_budget * poll_period_ / kSecond, 1));
     for (const Nanos deadline = monotonic_now() + limit; pacer_->wait(deadline);) {
       // Listed first, so that the drain tells us which of them inherited our events.
       const std::vector<Pid> members = members_->again(monotonic_now());
       const Nanos drained = drain();
-      threads_.look(looks);
+      threads_.look(looks_per_poll());
       unreachable_.poll();
       for (const Pid pid : members) {
         if (threads_.has(pid) || unreachable_.follows(pid) || attach(pid) == 0) continue;
@@ -90,11 +87,19 @@ class PerfRecorder final : public Recorder {
   }
 
   void preview_overdue(Nanos age, Sink& aside) override {
-    const Nanos now = drain();
-    books_.divert(aside, [&] {
-      threads_.preview_overdue(now, age);
-      unreachable_.preview_overdue(age);
-    });
+    age = std::max(age, books_.options().min_wait);
+    Nanos now = drain();
+    Nanos resumed = monotonic_now();
+    for (const Tid tid : threads_.tids()) {
+      // The rings would overflow while thousands of stacks are unwound.
+      if (monotonic_now() - resumed > poll_period_) {
+        threads_.look(looks_per_poll());
+        now = drain();
+        resumed = monotonic_now();
+      }
+      threads_.preview_overdue(tid, now, age, aside);
+    }
+    books_.divert(aside, [&] { unreachable_.preview_overdue(age); });
   }
 
   Nanos stop() override {
@@ -107,6 +112,11 @@ class PerfRecorder final : public Recorder {
   }
 
  private:
+  // Looks count against the stack budget even if their stacks are not kept.
+  std::size_t looks_per_poll() const {
+    return std::max<Nanos>(books_.options().stack_budget * poll_period_ / kSecond, 1);
+  }
+
   Nanos drain() {
     const Nanos drained =
         rings_.drain([&](const perf::Record& record) { threads_.receive(record); });

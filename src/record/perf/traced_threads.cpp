@@ -210,10 +210,17 @@ void TracedThreads::preview(Nanos ts) const {
   for (const auto& [tid, thread] : threads_) thread.timeline.preview(ts);
 }
 
-void TracedThreads::preview_overdue(Nanos ts, Nanos age) {
-  for (auto& [tid, thread] : threads_) {
-    if (thread.timeline.becomes_overdue(ts, age)) thread.timeline.preview(ts);
-  }
+std::vector<Tid> TracedThreads::tids() const {
+  std::vector<Tid> all;
+  all.reserve(threads_.size());
+  for (const auto& [tid, thread] : threads_) all.push_back(tid);
+  return all;
+}
+
+void TracedThreads::preview_overdue(Tid tid, Nanos ts, Nanos age, Sink& aside) {
+  Thread* thread = find(tid);
+  if (thread == nullptr || !thread->timeline.becomes_overdue(ts, age)) return;
+  books_.divert(aside, [&] { thread->timeline.preview(ts); });
 }
 
 void TracedThreads::finish(Nanos ts) {

@@ -21,6 +21,7 @@ class TracedThreads {
   void add_existing(Pid pid, Tid tid);
   bool has(Tid tid) const { return threads_.contains(tid); }
   bool has(Pid pid) const { return processes_.contains(pid); }
+  std::vector<Tid> tids() const;
 
   void receive(const perf::Record& record);
   // Records are missing from `since` until now, perhaps with forks, exits and mappings among them.
@@ -32,7 +33,7 @@ class TracedThreads {
   void look(std::size_t most);
   void report(Nanos ts);
   void preview(Nanos ts) const;
-  void preview_overdue(Nanos ts, Nanos age);
+  void preview_overdue(Tid tid, Nanos ts, Nanos age, Sink& aside);
   void finish(Nanos ts);
 
  private:

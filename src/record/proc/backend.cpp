@@ -68,6 +68,7 @@ class ProcRecorder final : public Recorder {
   }
 
   void preview_overdue(Nanos age, Sink& aside) override {
+    age = std::max(age, books_.options().min_wait);
     books_.divert(aside, [&] { poller_->preview_overdue(age); });
   }
 

@@ -63,6 +63,8 @@ int preview_threads(struct bpf_iter__task* context) {
     return 0;  // The next round will find those that there is no room for now.
   }
   if (!age || age < least_age || age < settings.min_wait) return 0;
-  if (preview_wait(task, thread, start) && least_age) thread->overdue = start;
+  if (!preview_wait(task, thread, start) || !least_age) return 0;
+  thread->overdue = start;
+  preview_totals(task, thread);
   return 0;
 }

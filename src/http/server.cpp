@@ -5,6 +5,7 @@
 
 #include "base/fd.h"
 #include "base/text.h"
+#include "http/connection.h"
 #include "http/sockets.h"
 
 namespace dwell {
@@ -59,15 +60,43 @@ void explain_refusal(const httplib::Request& /*request*/, httplib::Response& res
   response.set_content(error.body, error.content_type);
 }
 
+// One of the library's two servers, on our own connections.
+template <class Base>
+class BoundedServer final : public Base {
+ public:
+  template <class... Arguments>
+  explicit BoundedServer(HttpHeaders headers, Arguments... arguments)
+      : Base(arguments...), headers_(std::move(headers)) {}
+
+ private:
+  bool process_and_close_socket(socket_t socket) override {
+    SSL_CTX* tls = nullptr;
+    if constexpr (std::is_same_v<Base, httplib::SSLServer>) tls = this->ssl_context();
+    HttpConnection connection(Fd(socket), tls, headers_);
+    bool closed = false;
+    for (std::size_t left = this->keep_alive_max_count_; left > 0 && !closed; --left) {
+      if (this->svr_sock_ == INVALID_SOCKET || !connection.await_request()) break;
+      const auto after_head = [&](httplib::Request& /*request*/) { connection.end_head(); };
+      if (!this->process_request(connection, left == 1, closed, after_head)) return false;
+    }
+    return true;
+  }
+
+  HttpHeaders headers_;
+};
+
 std::unique_ptr<httplib::Server> make_server(const HttpServer::Options& options) {
-  if (options.certificate.empty()) return std::make_unique<httplib::Server>();
+  if (options.certificate.empty()) {
+    return std::make_unique<BoundedServer<httplib::Server>>(options.headers);
+  }
   for (const std::string& path : {options.certificate, options.private_key}) {
     if (open_for_reading(path)) continue;
     throw Error(fmt::format("cannot read {}: {}", path, errno_text(errno)));
   }
   // With a password, even an empty one, OpenSSL does not ask for one at the terminal.
-  auto server = std::make_unique<httplib::SSLServer>(
-      options.certificate.c_str(), options.private_key.c_str(), nullptr, nullptr, "");
+  auto server = std::make_unique<BoundedServer<httplib::SSLServer>>(
+      options.headers, options.certificate.c_str(), options.private_key.c_str(), nullptr, nullptr,
+      "");
   if (server->is_valid()) return server;
   throw Error(fmt::format("{} and {} are not a certificate and its key", options.certificate,
                           options.private_key),
@@ -181,7 +210,7 @@ struct HttpServer::Impl {
     using Routing = httplib::Server::HandlerResponse;
     server.new_task_queue = [this] { return new httplib::ThreadPool(options.connections); };
     server.set_default_headers({options.headers.begin(), options.headers.end()});
-    server.set_tcp_nodelay(true).set_write_timeout(60);
+    server.set_tcp_nodelay(true);
     server.set_keep_alive_max_count(options.keep_alive ? 1'000'000 : 1);
     server.set_error_handler(httplib::Server::Handler(explain_refusal));
     // By default it sets SO_REUSEPORT, and would share a port that another server has.

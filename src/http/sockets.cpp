@@ -41,7 +41,7 @@ std::vector<AcceptedSocket> sockets_accepted_on(int port) {
     const int fd = parse_integer<int>(entry->d_name).value_or(-1);
     const auto local = local_address_of(fd);
     if (!local || local->port != port) continue;
-    if (const auto peer = address_of(fd, getpeername)) sockets.push_back({fd, *peer});
+    if (const auto peer = peer_address_of(fd)) sockets.push_back({fd, *peer});
   }
   return sockets;
 }
@@ -52,6 +52,7 @@ bool peer_has_hung_up(int fd) {
 }
 
 std::optional<HostAndPort> local_address_of(int fd) { return address_of(fd, getsockname); }
+std::optional<HostAndPort> peer_address_of(int fd) { return address_of(fd, getpeername); }
 
 bool is_loopback_address(const std::string& host) {
   in_addr four{};

@@ -19,8 +19,9 @@ std::vector<AcceptedSocket> sockets_accepted_on(int port);
 
 bool peer_has_hung_up(int fd);
 
-// The numeric address of a socket's own end.
+// The numeric addresses of a socket's own end and of the other.
 std::optional<HostAndPort> local_address_of(int fd);
+std::optional<HostAndPort> peer_address_of(int fd);
 
 // Of a numeric address.
 bool is_loopback_address(const std::string& host);

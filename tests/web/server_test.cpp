@@ -67,6 +67,45 @@ TEST(UiCommand, ServesTheBaselineOnlyIfItWasGiven) {
   EXPECT_THAT(RunningUi(reused_tid()).api("sql", names).body, HasSubstr("--baseline"));
 }
 
+class LongHeads : public testing::Test {
+ protected:
+  HttpReply reply_to(const std::string& bytes) const {
+    return reply_on(send_to(server.address().port, bytes));
+  }
+
+  const HttpServer server{
+      {.address = {"127.0.0.1"}, .headers = {{"X-Every", "reply"}}},
+      [](const HttpRequest& request) {
+        return HttpResponse{200, "text/plain", std::to_string(request.body.size())};
+      }};
+};
+
+// None of them ends, so the reply cannot have waited for that.
+TEST_F(LongHeads, AreRefusedAtTheLimit) {
+  std::string headers;
+  while (headers.size() < 70'000) headers += "A: b\r\n";
+  const std::string endless(70'000, '1');
+  for (const std::string& request :
+       {"GET /" + endless, "GET / HTTP/1.1\r\nA: " + endless, "GET / HTTP/1.1\r\n" + headers,
+        "POST / HTTP/1.1\r\nTransfer-Encoding: chunked\r\n\r\n" + endless}) {
+    const HttpReply reply = reply_to(request);
+    EXPECT_EQ(reply.status, 431) << request.substr(0, 30);
+    EXPECT_THAT(reply.head, HasSubstr("X-Every: reply"));
+    EXPECT_THAT(reply.body, HasSubstr("longer than 64 KiB"));
+  }
+}
+
+TEST_F(LongHeads, CountForEachRequestAndWithoutTheBody) {
+  std::string head = "POST / HTTP/1.1\r\nContent-Length: 70000\r\n";
+  while (head.size() < 40'000) head += "A: " + std::string(4000, 'b') + "\r\n";
+  const std::string body(70'000, 'c');
+  const HttpReply replies =
+      reply_to(head + "\r\n" + body + head + "Connection: close\r\n\r\n" + body);
+  EXPECT_EQ(replies.status, 200);
+  EXPECT_THAT(replies.body, testing::StartsWith("70000HTTP/1.1 200 OK"));
+  EXPECT_THAT(replies.body, testing::EndsWith("70000"));
+}
+
 TEST(UiApi, ABadParameterGetsItsCauseAndARemedy) {
   const RunningUi ui(reused_tid());
   const auto failure = [&](const std::string& query) {

@@ -65,10 +65,8 @@ class BoundedSource final : public ByteSource {
   std::size_t read(char* out, std::size_t room) override {
     const std::size_t size = decoder_->read(out, room);
     unpacked_ += size;
-    if (unpacked_ <= kAlwaysUnpacked || unpacked_ / kMostExpansion <= packed_) return size;
-    throw Error(fmt::format("refusing to read {}: it unpacks to over {} times its size", name_,
-                            kMostExpansion),
-                "if you trust it, unpack it first");
+    limit_expansion(name_, packed_, unpacked_, "unpack it first");
+    return size;
   }
 
  private:
@@ -79,6 +77,14 @@ class BoundedSource final : public ByteSource {
 };
 
 }  // namespace
+
+void limit_expansion(const std::string& name, std::uint64_t packed, std::uint64_t unpacked,
+                     std::string_view way_round) {
+  if (unpacked <= kAlwaysUnpacked || unpacked / kMostExpansion <= packed) return;
+  throw Error(fmt::format("refusing to read {}: it unpacks to over {} times its size", name,
+                          kMostExpansion),
+              fmt::format("if you trust it, {}", way_round));
+}
 
 struct Input::Impl {
   ~Impl() {
@@ -196,6 +202,10 @@ const std::string& Input::name() const { return impl_->name; }
 bool Input::is_folder() const { return impl_->folder; }
 std::uint64_t Input::position() const { return impl_->position; }
 const std::optional<std::string>& Input::damage() const { return impl_->whole->damage; }
+
+std::uint64_t Input::stored_size() const {
+  return std::max(impl_->whole->size.value_or(0), impl_->whole->bytes_read);
+}
 
 std::string_view Input::peek(std::size_t size) { return impl_->stream().peek(size); }
 

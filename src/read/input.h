@@ -12,6 +12,10 @@ namespace dwell {
 
 class ByteSource;
 
+// Throws Error if that many bytes are far more than any real file of that size unpacks to.
+void limit_expansion(const std::string& name, std::uint64_t packed, std::uint64_t unpacked,
+                     std::string_view way_round);
+
 class Input {
  public:
   // "-" is standard input. A folder opens too, and has no bytes. Throws Error.
@@ -42,6 +46,8 @@ class Input {
   // Lets go of the resident pages of what rest() mapped. The bytes stay valid.
   void release_pages();
 
+  // Of the file as it is, before any unpacking. Of a pipe, what has come so far.
+  std::uint64_t stored_size() const;
   // From 0 to 1. Unset for a pipe.
   std::optional<double> progress() const;
   // Set once the bytes ended early, because the compressed data is cut short or damaged: how.

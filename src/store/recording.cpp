@@ -22,6 +22,7 @@ namespace dwell {
 namespace {
 
 constexpr const char* kRecordOne = "dwell record -- COMMAND";
+constexpr const char* kCopyAgain = "copy it again from where it was recorded, or record anew";
 
 Error not_a_recording(const std::string& path, const std::string& reason) {
   return Error(path + " is not a dwell recording" + (reason.empty() ? "" : ": " + reason),
@@ -143,7 +144,7 @@ struct Recording::Impl {
     if (!tables.contains("meta")) throw not_a_recording(path, "it is some other DuckDB database");
     refuse_stored_code();
     check_version();
-    if (const auto flaw = flaw_in_meta(database)) throw damaged(*flaw);
+    if (const auto flaw = flaw_in_meta(database)) throw flawed(*flaw);
     std::string script;
     for (const Definition& table : definitions_in(schema_sql())) {
       if (!tables.contains(table.name)) {
@@ -160,12 +161,15 @@ struct Recording::Impl {
 
   bool is_short() const { return size < size_in_header(file->get()); }
 
+  Error flawed(const std::string& detail) const {
+    return Error(path + " is damaged: " + detail, kCopyAgain);
+  }
+
   Error damaged(const std::string& detail) const {
-    const std::string remedy = "copy it again from where it was recorded, or record anew";
-    if (!is_short()) return Error(path + " is damaged: " + detail, remedy);
+    if (!is_short()) return flawed(detail);
     return Error(fmt::format("{} is cut short: it has {} bytes of at least {}", path, size,
                              size_in_header(file->get())),
-                 remedy);
+                 kCopyAgain);
   }
 
   template <class Work>

@@ -162,7 +162,7 @@ std::optional<StreamRecord> RecordStream::next_unpacked() {
       draining_ = false;
       decompressor_.reset();
     } else if (!senseless && unpacked_.size() >= size) {
-      const StreamRecord record{header, unpacked_.first(size)};
+      const StreamRecord record{.header = header, .bytes = unpacked_.first(size), .unpacked = true};
       unpacked_ = unpacked_.subspan(size);
       return record;
     }

@@ -21,6 +21,7 @@ struct StreamRecord {
   Bytes payload;  // The tracing data that follows its record.
   // The bytes last as long as the file is open. Else, until the next record is asked for.
   bool lasting = false;
+  bool unpacked = false;  // It comes out of a compressed one.
 };
 
 class RecordStream {

@@ -52,10 +52,26 @@ Nanos FileSession::run() {
   return replay_.finish();
 }
 
+// The limit is for all the parts together, and for any compression around them too.
+void FileSession::count_unpacked(std::size_t bytes) {
+  // The 64 KB stacks of a busy loop do shrink over 2,000 times, and cost little more than small
+  // ones.
+  constexpr std::size_t kMostCounted = 4096;
+  constexpr int kCheckEveryBits = 20;
+  const std::uint64_t before = unpacked_bytes_;
+  unpacked_bytes_ += std::min(bytes, kMostCounted);
+  if (before >> kCheckEveryBits == unpacked_bytes_ >> kCheckEveryBits) return;
+  std::uint64_t stored = 0;
+  for (const Part& part : parts_) stored += part.input.stored_size();
+  limit_expansion(parts_.front().input.name(), stored, unpacked_bytes_,
+                  "convert it with perf script");
+}
+
 void FileSession::take(std::uint32_t part, const StreamRecord& record) {
   const RecordStream& stream = parts_[part].stream;
   const std::uint32_t type = record.header.type;
   step(record.bytes.size());
+  if (record.unpacked) count_unpacked(record.bytes.size());
   // There may be no end of unknown types, and the first place tells which this one was.
   if (record_type_name(type).empty()) {
     import_.problems().count(

@@ -33,6 +33,7 @@ class FileSession {
   };
 
   std::optional<std::uint32_t> next_part() const;
+  void count_unpacked(std::size_t bytes);
   void take(std::uint32_t part, const StreamRecord& record);
   void take_description(const RecordStream& stream, const StreamRecord& record);
   void hold(std::uint32_t index, const StreamRecord& record);
@@ -53,6 +54,7 @@ class FileSession {
   std::map<std::uint32_t, std::uint64_t> counts_;  // By type.
   std::vector<std::byte> joined_;                  // The pieces of a record of simpleperf's.
   std::uint64_t all_bytes_ = 0;                    // 0 for a pipe.
+  std::uint64_t unpacked_bytes_ = 0;
   std::uint64_t held_records_ = 0;
   std::uint64_t delivered_records_ = 0;
   std::uint64_t touched_bytes_ = 0;

@@ -20,6 +20,8 @@ namespace {
 // The headers come from the target, which could claim any size.
 constexpr std::uint64_t kLargestImage = std::uint64_t{2} << 30;
 constexpr std::uint64_t kLargestDynamicTable = 1 << 16;
+// Real files have about a dozen. Each can add a section, which is looked for in all the others.
+constexpr std::size_t kMostSegments = 256;
 
 Fd new_memory_file() { return Fd(memfd_create("dwell-image", MFD_CLOEXEC)); }
 
@@ -37,7 +39,7 @@ bool write_at(const Fd& file, std::uint64_t offset, std::span<T> values) {
 
 class Rebuilder {
  public:
-  explicit Rebuilder(Pid pid) : memory_(open_for_reading(proc_path(pid, "mem"))) {}
+  explicit Rebuilder(const Fd& memory) : memory_(memory) {}
 
   Fd rebuild(std::uint64_t base) {
     if (!read_headers(base)) return {};
@@ -56,7 +58,7 @@ class Rebuilder {
   bool read_headers(std::uint64_t base) {
     if (!read_at(memory_, base, std::span(&header_, 1))) return false;
     if (std::memcmp(header_.e_ident, ELFMAG, SELFMAG) != 0) return false;
-    if (header_.e_ident[EI_CLASS] != ELFCLASS64) return false;
+    if (header_.e_ident[EI_CLASS] != ELFCLASS64 || header_.e_phnum > kMostSegments) return false;
     segments_.resize(header_.e_phnum);
     if (!read_at(memory_, base + header_.e_phoff, std::span(segments_))) return false;
     const auto first = std::find_if(segments_.begin(), segments_.end(),
@@ -69,6 +71,9 @@ class Rebuilder {
   bool copy(const Elf64_Phdr& segment) {
     if (segment.p_offset > kLargestImage || segment.p_filesz > kLargestImage) return false;
     size_ = std::max(size_, segment.p_offset + segment.p_filesz);
+    // Segments can overlap, and so have the same bytes copied again and again.
+    loaded_ += segment.p_filesz;
+    if (std::max(size_, loaded_) > kLargestImage) return false;
     if ((segment.p_flags & (PF_W | PF_X)) == PF_W) return true;
     std::vector<std::byte> block(std::size_t{256} << 10);
     for (std::uint64_t done = 0; done < segment.p_filesz; done += block.size()) {
@@ -137,12 +142,13 @@ class Rebuilder {
            write_at(image_, 0, std::span(&header_, 1));
   }
 
-  Fd memory_;
+  const Fd& memory_;
   Fd image_ = new_memory_file();
   Elf64_Ehdr header_{};
   std::vector<Elf64_Phdr> segments_;
   std::uint64_t bias_ = 0;
   std::uint64_t size_ = 0;
+  std::uint64_t loaded_ = 0;
   std::vector<Elf64_Shdr> sections_{Elf64_Shdr{}};
   std::string names_{'\0'};
 };
@@ -160,7 +166,11 @@ Fd copy_own_vdso() {
 }
 
 Fd rebuild_loaded_elf(Pid pid, ProcessAddress header) {
-  return Rebuilder(pid).rebuild(raw(header));
+  return rebuild_loaded_elf(open_for_reading(proc_path(pid, "mem")), header);
+}
+
+Fd rebuild_loaded_elf(const Fd& memory, ProcessAddress header) {
+  return Rebuilder(memory).rebuild(raw(header));
 }
 
 }  // namespace dwell

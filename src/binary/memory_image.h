@@ -13,5 +13,7 @@ Fd copy_own_vdso();
 // The 64-bit file whose header is loaded at `header`: its code, unwind rules, build id and exported
 // symbols. The process's variables are not read.
 Fd rebuild_loaded_elf(Pid pid, ProcessAddress header);
+// The same, from a file whose offsets are the addresses, such as /proc/PID/mem.
+Fd rebuild_loaded_elf(const Fd& memory, ProcessAddress header);
 
 }  // namespace dwell

@@ -1,88 +1,21 @@
 #include "doctor/libraries.h"
 
-#include <gelf.h>
-
-#include <algorithm>
 #include <cstdlib>
 #include <set>
 
 #include "base/error.h"
-#include "base/text.h"
 #include "binary/places.h"
+#include "doctor/needs.h"
 #include "doctor/paths.h"
 
 namespace dwell::doctor {
 namespace {
 
-using Folders = std::vector<std::string>;
-
-struct Needs {
-  std::string loader;
-  std::vector<std::string> libraries;
-  Folders rpath, runpath;
-};
-
-std::string string_at(const ElfFile& file, std::uint64_t address) {
-  std::array<std::byte, 4096> bytes{};
-  const std::size_t size = file.read(FileAddress{address}, bytes);
-  return std::string(ByteCursor(Bytes(bytes).first(size)).c_string());
-}
-
-Folders folders_in(std::string list, const std::string& origin) {
-  for (const std::string_view name : {"${ORIGIN}", "$ORIGIN"}) {
-    for (std::size_t at = 0; (at = list.find(name, at)) != std::string::npos; at += origin.size()) {
-      list.replace(at, name.size(), origin);
-    }
-  }
-  std::replace(list.begin(), list.end(), '\n', ':');
-  Folders folders;
-  for (const std::string_view folder : split(list, ':')) {
-    if (!folder.empty()) folders.emplace_back(folder);
-  }
-  return folders;
-}
-
-std::vector<Elf64_Dyn> dynamic_entries(const ElfFile& file, const GElf_Phdr& segment) {
-  constexpr std::uint64_t kMost = 4096;
-  std::vector<Elf64_Dyn> entries(std::min(segment.p_filesz / sizeof(Elf64_Dyn), kMost));
-  file.read(FileAddress{segment.p_vaddr}, std::as_writable_bytes(std::span(entries)));
-  entries.erase(std::find_if(entries.begin(), entries.end(),
-                             [](const Elf64_Dyn& entry) { return entry.d_tag == DT_NULL; }),
-                entries.end());
-  return entries;
-}
-
-// Through the program headers, like the loader: a binary need not have sections.
-Needs needs_of(const Library& library) {
-  const ElfFile& file = *library.file;
-  Needs needs;
-  std::vector<Elf64_Dyn> entries;
-  GElf_Phdr segment{};
-  for (int i = 0; file.is_x86_64() && gelf_getphdr(file.handle(), i, &segment) != nullptr; ++i) {
-    if (segment.p_type == PT_INTERP) needs.loader = string_at(file, segment.p_vaddr);
-    if (segment.p_type == PT_DYNAMIC) entries = dynamic_entries(file, segment);
-  }
-  std::uint64_t strings = 0;
-  for (const Elf64_Dyn& entry : entries) {
-    if (entry.d_tag == DT_STRTAB) strings = entry.d_un.d_ptr;
-  }
-  for (const Elf64_Dyn& entry : entries) {
-    const auto text = [&] { return string_at(file, strings + entry.d_un.d_val); };
-    if (entry.d_tag == DT_NEEDED) needs.libraries.push_back(text());
-    if (entry.d_tag == DT_RPATH) needs.rpath = folders_in(text(), folder_of(library.path));
-    if (entry.d_tag == DT_RUNPATH) needs.runpath = folders_in(text(), folder_of(library.path));
-  }
-  return needs;
-}
-
 void add_configured_folders(const std::string& path, int includes_left, Folders& folders) {
-  const std::string text = read_file(path).value_or("");
-  for (std::string_view line : split(text, '\n')) {
-    line = line.substr(0, line.find('#'));
-    const std::string_view first = take_word(line);
-    if (first.starts_with('/')) folders.emplace_back(first);
-    if (first != "include" || includes_left == 0) continue;
-    for (const std::string& other : paths_matching(join_path(folder_of(path), trim(line)))) {
+  for (const ConfiguredPath& entry : parse_loader_config(read_file(path).value_or(""))) {
+    if (!entry.is_include) folders.push_back(entry.path);
+    if (!entry.is_include || includes_left == 0) continue;
+    for (const std::string& other : paths_matching(join_path(folder_of(path), entry.path))) {
       add_configured_folders(other, includes_left - 1, folders);
     }
   }
@@ -118,7 +51,7 @@ Library find_library(const std::string& name, const Folders& folders) {
 }  // namespace
 
 std::vector<Library> with_libraries(Library binary) {
-  const Needs program = needs_of(binary);
+  const Needs program = needs_of(*binary.file, folder_of(binary.path));
   const char* variable = std::getenv("LD_LIBRARY_PATH");
   const Folders from_environment =
       folders_in(variable != nullptr ? variable : "", folder_of(binary.path));
@@ -134,7 +67,7 @@ std::vector<Library> with_libraries(Library binary) {
   };
   for (std::size_t i = 0; i < found.size(); ++i) {
     if (!found[i].file) continue;
-    const Needs needs = needs_of(found[i]);
+    const Needs needs = needs_of(*found[i].file, folder_of(found[i].path));
     Folders folders;
     for (const Folders* part : {&needs.rpath, &program.rpath}) {
       if (needs.runpath.empty()) folders.insert(folders.end(), part->begin(), part->end());

@@ -13,6 +13,7 @@
 #include "doctor/advice.h"
 #include "doctor/findings.h"
 #include "doctor/libraries.h"
+#include "doctor/needs.h"
 #include "doctor/packages.h"
 #include "doctor/paths.h"
 #include "os/procfs.h"
@@ -57,14 +58,9 @@ std::string locate(const std::string& name) {
 void refuse_script(const Fd& fd, const std::string& name) {
   std::string head(256, '\0');
   head.resize(std::max<ssize_t>(pread(fd.get(), head.data(), head.size(), 0), 0));
-  if (!head.starts_with("#!")) return;
-  std::string_view line = std::string_view(head).substr(2, head.find('\n') - 2);
-  std::string_view interpreter = take_word(line);
-  for (const bool through_env = interpreter.ends_with("/env"); through_env && !line.empty();) {
-    interpreter = take_word(line);
-    if (!interpreter.starts_with('-')) break;
+  if (const std::optional<std::string_view> interpreter = interpreter_of(head)) {
+    throw Error(name + " is a script, not a binary", fmt::format("dwell doctor {}", *interpreter));
   }
-  throw Error(name + " is a script, not a binary", fmt::format("dwell doctor {}", interpreter));
 }
 
 std::optional<Note> about_generated_code(Pid pid) {

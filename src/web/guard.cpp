@@ -55,8 +55,10 @@ void check_sender(const HttpRequest& request, const std::string& listen_host) {
   const std::string_view authority = request.header("host");
   const std::string host = host_without_port(authority);
   const bool on_every_address = listen_host == "0.0.0.0" || listen_host == "::";
-  if (!names_loopback(host) && strcasecmp(host.c_str(), listen_host.c_str()) != 0 &&
-      !(on_every_address && is_numeric(host))) {
+  const bool is_ours = names_loopback(host) || strcasecmp(host.c_str(), listen_host.c_str()) == 0 ||
+                       (on_every_address && is_numeric(host));
+  // Those comparisons end at a NUL.
+  if (!is_ours || host.find('\0') != std::string::npos) {
     throw HttpError(403, fmt::format("this server does not answer for the host '{}'", authority),
                     "use localhost, or the host that was given to --listen");
   }

@@ -1,10 +1,13 @@
 // Small inputs that ask for much, each under a cap on memory, CPU time and the size of files.
+#include <elf.h>
 #include <fcntl.h>
 #include <fmt/core.h>
 #include <unistd.h>
 
 #include <protozero/pbf_writer.hpp>
 
+#include "binary/memory_image.h"
+#include "perf_abi/cursor.h"
 #include "reading/reading_fixture.h"
 #include "symbolize/names.h"
 #include "symbolize/symbolizer.h"
@@ -69,6 +72,37 @@ TEST_P(Bombs, AreRefusedLongBeforeTheirEnd) {
   expect_refusal(capped({"report", "bomb"}), "unpacks to over 2000 times its size");
 }
 
+class CompressedRecords : public Limits {
+ protected:
+  static std::string record(std::uint32_t type, const std::string& body) {
+    const std::uint64_t header = type | (std::uint64_t{body.size()} + 8) << 48;
+    return std::string(reinterpret_cast<const char*>(&header), sizeof header) + body;
+  }
+
+  // As `perf record -z -o -` writes it. Each megabyte is of records that end a round.
+  static std::string stream(std::size_t record_bytes, std::size_t megabytes) {
+    constexpr std::uint32_t kFinishedRound = 68, kCompressed = 81;
+    constexpr std::size_t kAtOnce = 8;
+    const std::string rounds = repeated(record(kFinishedRound, std::string(record_bytes - 8, '\0')),
+                                        (kAtOnce << 20) / record_bytes);
+    return std::string("PERFILE2\x10\0\0\0\0\0\0\0", 16) +
+           repeated(record(kCompressed, zstd(rounds)), megabytes / kAtOnce);
+  }
+};
+
+TEST_F(CompressedRecords, AreRefusedLongBeforeTheirEnd) {
+  dir_.write("bomb", zstd(stream(4096, 100'000)));
+  expect_refusal(capped({"report", "bomb"}), "unpacks to over 2000 times its size");
+}
+
+TEST_F(CompressedRecords, MayShrinkAsMuchAsLargeStacksDo) {
+  const std::string file = stream(65'528, 256);
+  ASSERT_LT(file.size() * 2000, 256 << 20);
+  dir_.write("stacks", file);
+  EXPECT_THAT(capped({"sql", "stacks", "SELECT value FROM meta WHERE key = 'perf_records'"}).out,
+              HasSubstr("4096"));
+}
+
 TEST_F(Limits, ALineMayHaveMegabytesAndALongerOneCostsOnlyItself) {
   const std::string name(1'000'000, 'f');
   dir_.write("stacks", "main;a 1\nmain;b 2\nmain;" + name + " 3\n" + std::string(17 << 20, 'x') +
@@ -127,6 +161,25 @@ TEST_F(Limits, ASymbolThatSpellsOutToGigabytesStaysMangled) {
   EXPECT_EQ(bare_name(doubling_name(1)), "f<P<int, int>, P<P<int, int>, P<int, int> > >");
   EXPECT_GT(bare_name(doubling_name(11)).size(), 50'000);
   EXPECT_EQ(bare_name(doubling_name(28)), doubling_name(28));
+}
+
+TEST_F(Limits, ABinaryInMemoryIsNotRebuiltIfItClaimsTooMuch) {
+  const auto rebuilds = [&](Elf64_Half segments, std::uint64_t offset, std::uint64_t size) {
+    const Elf64_Ehdr header{.e_ident = {ELFMAG0, ELFMAG1, ELFMAG2, ELFMAG3, ELFCLASS64},
+                            .e_phoff = sizeof header,
+                            .e_phnum = segments};
+    // Variables are not read, so they need not be there.
+    const Elf64_Phdr segment{PT_LOAD, PF_W, offset, offset, 0, size};
+    const std::string memory = dir_.write(
+        "memory", std::string(perf::as_text(std::as_bytes(std::span(&header, 1)))) +
+                      repeated(perf::as_text(std::as_bytes(std::span(&segment, 1))), segments));
+    return static_cast<bool>(rebuild_loaded_elf(open_for_reading(memory), ProcessAddress{}));
+  };
+  constexpr std::uint64_t kGigabyte = 1 << 30;
+  EXPECT_TRUE(rebuilds(256, 0, 4096));
+  EXPECT_FALSE(rebuilds(257, 0, 4096));
+  EXPECT_FALSE(rebuilds(1, 2 * kGigabyte, kGigabyte));
+  EXPECT_FALSE(rebuilds(3, 0, kGigabyte));
 }
 
 TEST_F(Limits, IncludesThatFanOutAreRefused) {

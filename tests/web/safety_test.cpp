@@ -48,6 +48,7 @@ TEST(UiSafety, ChecksHostAndOriginButNotATunnelsPort) {
   const auto status = [&](const std::string& headers) {
     return ui.get(ui.root + "api/routes", headers + "\r\n").status;
   };
+  EXPECT_EQ(status(std::string("Host: localhost") + '\0' + ".other.test"), 403);
   for (const std::string host : {"localhost:9", "LOCALHOST", "127.0.0.1:9", "[::1]:9"}) {
     EXPECT_EQ(status("Host: " + host), 200) << host;
     EXPECT_EQ(status(fmt::format("Host: {0}\r\nOrigin: http://{0}", host)), 200) << host;

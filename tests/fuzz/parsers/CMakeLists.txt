@@ -1,12 +1,13 @@
 dwell_library(test_fuzz_parsers EXCEPT libfuzzer.cpp parsers_test.cpp USES symbolize unwind)
 target_include_directories(test_fuzz_parsers PUBLIC ${PROJECT_SOURCE_DIR}/tests)
 
-# The seeds of the target `elf`: small libraries without padding, so that mutations hit something.
+# The seeds that are binaries: small libraries without padding, so that mutations hit something.
 set(source ${PROJECT_SOURCE_DIR}/tests/symbolize/programs/nap.c)
 set(dwarf4 -gdwarf-4)
 set(dwarf5 -gdwarf-5)
 set(compressed -g -gz=zlib)
-foreach(seed dwarf4 dwarf5 compressed)
+set(needy -Wl,--no-as-needed,-lc,-rpath,/opt/lib:/lib)
+foreach(seed dwarf4 dwarf5 compressed needy)
   add_custom_command(OUTPUT ${seed}.so DEPENDS ${source}
                      COMMAND ${CMAKE_C_COMPILER} -O2 ${${seed}} -fPIC -shared -nostdlib
                              -Wl,--build-id,-z,noseparate-code,-z,norelro ${source} -o ${seed}.so)
@@ -21,9 +22,10 @@ if(NOT CMAKE_BUILD_TYPE STREQUAL "Fuzz")
 endif()
 
 # Only these files of their folders, which would otherwise bring in the whole program.
-set(parsers cli/config_file.cpp cli/moment.cpp cli/user_files.cpp http/client.cpp http/http.cpp
-            record/rootless/task_files.cpp upload/buckets.cpp upload/decode.cpp upload/encode.cpp
-            upload/identity.cpp)
+set(parsers cli/config_file.cpp cli/moment.cpp cli/user_files.cpp doctor/needs.cpp http/client.cpp
+            http/http.cpp http/sockets.cpp read/ctf/salvage.cpp record/rootless/task_files.cpp
+            upload/buckets.cpp upload/decode.cpp upload/encode.cpp upload/identity.cpp
+            web/guard.cpp web/parameters.cpp)
 list(TRANSFORM parsers PREPEND ${PROJECT_SOURCE_DIR}/src/)
 add_executable(fuzz_parsers libfuzzer.cpp ${parsers})
 dwell_defaults(fuzz_parsers)

@@ -12,6 +12,18 @@ DWELL_PARSER(symbol_name)
 DWELL_PARSER(jit_map)
 DWELL_PARSER(kallsyms)
 
+// loading.cpp
+DWELL_PARSER(memory_image)
+DWELL_PARSER(needs)
+DWELL_PARSER(search_paths)
+
+// ctf.cpp
+DWELL_PARSER(ctf_mending)
+
+// requests.cpp
+DWELL_PARSER(parameters)
+DWELL_PARSER(sender)
+
 // network.cpp
 DWELL_PARSER(upload)
 DWELL_PARSER(url)

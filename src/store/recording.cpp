@@ -14,6 +14,7 @@
 #include "store/file_checks.h"
 #include "store/flaws.h"
 #include "store/on_demand.h"
+#include "store/open_waits.h"
 #include "store/parquet.h"
 #include "store/schema.h"
 
@@ -21,6 +22,7 @@ namespace dwell {
 namespace {
 
 constexpr const char* kRecordOne = "dwell record -- COMMAND";
+constexpr const char* kCopyAgain = "copy it again from where it was recorded, or record anew";
 
 Error not_a_recording(const std::string& path, const std::string& reason) {
   return Error(path + " is not a dwell recording" + (reason.empty() ? "" : ": " + reason),
@@ -142,6 +144,7 @@ struct Recording::Impl {
     if (!tables.contains("meta")) throw not_a_recording(path, "it is some other DuckDB database");
     refuse_stored_code();
     check_version();
+    if (const auto flaw = flaw_in_meta(database)) throw flawed(*flaw);
     std::string script;
     for (const Definition& table : definitions_in(schema_sql())) {
       if (!tables.contains(table.name)) {
@@ -152,17 +155,21 @@ struct Recording::Impl {
       // A cut file would fail only once a query came to the missing part.
       if (is_short()) script += fmt::format("SELECT max(hash(t)) FROM {} t;", table.name);
     }
+    if (tables.contains(kOpenWaitsTable)) script += open_waits_views_sql();
     database.query(script + std::string(views_sql()));
   }
 
   bool is_short() const { return size < size_in_header(file->get()); }
 
+  Error flawed(const std::string& detail) const {
+    return Error(path + " is damaged: " + detail, kCopyAgain);
+  }
+
   Error damaged(const std::string& detail) const {
-    const std::string remedy = "copy it again from where it was recorded, or record anew";
-    if (!is_short()) return Error(path + " is damaged: " + detail, remedy);
+    if (!is_short()) return flawed(detail);
     return Error(fmt::format("{} is cut short: it has {} bytes of at least {}", path, size,
                              size_in_header(file->get())),
-                 remedy);
+                 kCopyAgain);
   }
 
   template <class Work>
@@ -192,7 +199,7 @@ Recording::Recording(const std::string& path) : impl_(std::make_unique<Impl>(pat
     throw impl_->damaged(error.what());
   }
   if (meta(std::string(kFinishedKey)) == "false") {
-    warn(path + " was not finished, so its last seconds and its open waits are missing");
+    warn(path + " was not finished, so its last second or two are missing");
   }
 }
 

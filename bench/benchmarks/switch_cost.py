@@ -3,11 +3,12 @@
 import contextlib
 import signal
 import statistics
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from pathlib import Path
 
 from harness.bench import Bench, new_bench
 from harness.pages import table
-from harness.peers import offcputime
+from harness.peers import PERF_RECORD, offcputime
 from harness.programs import Outcome, Process
 from harness.rounds import interleave, summary
 from harness.targets import Report, at_most
@@ -27,6 +28,23 @@ def run_attached(bench: Bench, attach: Attach) -> Outcome:
             return target.finish()
 
 
+def run_in_cgroup(bench: Bench) -> Outcome:
+    @contextlib.contextmanager
+    def attach(target: Process) -> Iterator[Process]:
+        (group / "cgroup.procs").write_text(str(target.pid))
+        with bench.start_dwell("bpf", ["--cgroup", group]) as dwell:
+            dwell.wait_for_output("dwell: recording")
+            yield dwell
+
+    mounts = bench.run(["findmnt", "--noheadings", "--types=cgroup2", "--output=TARGET"]).output
+    group = Path(mounts.splitlines()[0]) / bench.folder.name
+    group.mkdir()
+    try:
+        return run_attached(bench, attach)
+    finally:
+        group.rmdir()
+
+
 def run_under_perf(bench: Bench) -> Outcome:
     # A shorter run, since perf writes over 8 KB a switch.
     (bench.folder / "perf.data").unlink(missing_ok=True)
@@ -39,9 +57,12 @@ CASES: dict[str, Callable[[Bench], Outcome]] = {
     BARE: lambda bench: bench.run(["./workload", *PINGPONG]),
     DWELL: lambda bench: bench.record("bpf", ["./workload", *PINGPONG]),
     "`dwell record -p`": lambda bench: run_attached(bench, bench.attach),
+    "`dwell record --cgroup`": run_in_cgroup,
     "`dwell record --backend perf`": lambda bench: bench.record("perf", ["./workload", *PINGPONG]),
     PEER: lambda bench: run_attached(bench, lambda target: offcputime(bench, target.pid)),
     "`perf record --call-graph dwarf`": run_under_perf,
+    "`perf record -e dummy`: mappings only": lambda bench: bench.run(
+        [*PERF_RECORD, "--event", "dummy", "--", "./workload", *PINGPONG]),
 }
 
 

@@ -1,4 +1,7 @@
 // Nothing that was acknowledged is lost, and nothing counts twice.
+#include <fmt/core.h>
+#include <sys/resource.h>
+
 #include <atomic>
 #include <csignal>
 #include <filesystem>
@@ -7,6 +10,7 @@
 #include "base/ids.h"
 #include "base/text.h"
 #include "fleet/fixture.h"
+#include "fleet/store/marks.h"
 #include "http/server.h"
 #include "upload/codec.h"
 #include "upload/sender.h"
@@ -144,6 +148,82 @@ TEST(KilledShard, OneThatIsLeftOutOrHasLostItsDataIsNotTakenForEmpty) {
   std::filesystem::remove_all(place.folder / "shards/2/data");
   place.start_shards();
   EXPECT_THAT(refusal(place.urls()), HasSubstr("does not exist, though other shards have data"));
+}
+
+// While it lives, no file of this process grows past a size, as if the disk were full.
+class SizeLimit {
+ public:
+  explicit SizeLimit(rlim_t bytes) : handler_(std::signal(SIGXFSZ, SIG_IGN)) {
+    getrlimit(RLIMIT_FSIZE, &before_);
+    const rlimit limit{bytes, before_.rlim_max};
+    setrlimit(RLIMIT_FSIZE, &limit);
+  }
+  ~SizeLimit() {
+    setrlimit(RLIMIT_FSIZE, &before_);
+    std::signal(SIGXFSZ, handler_);
+  }
+
+ private:
+  sighandler_t handler_;
+  rlimit before_{};
+};
+
+TEST(FullStore, KeepsWhatItAcknowledgedAndGoesOnOnceThereIsRoom) {
+  constexpr std::int64_t kRows = 10'000;
+  const ScratchDir folder;
+  auto shard = fleet::open_duckdb_shard(folder / "data", /*log_bytes=*/500'000);
+  shard->create(fleet::all_tables());
+  std::int64_t acknowledged = 0;
+  const auto add = [&] {
+    shard->query(fmt::format("INSERT INTO marks SELECT range, hash(range) >> 1, 0, 0 "
+                             "FROM range({}, {})",
+                             acknowledged, acknowledged + kRows),
+                 {});
+    acknowledged += kRows;
+  };
+  const auto stored = [&] {
+    std::int64_t rows = 0;
+    shard->query("SELECT count(DISTINCT attempt) FROM marks",
+                 [&](fleet::AnswerRow& row) { rows = row.integer(); });
+    return rows;
+  };
+  while (acknowledged < 20 * kRows) add();
+  {
+    // First a checkpoint fails, and then the log cannot grow either.
+    const SizeLimit full(std::filesystem::file_size(folder / "data/fleet.duckdb"));
+    EXPECT_THROW(while (acknowledged < 500 * kRows && stored() == acknowledged) add(), Error);
+    EXPECT_GT(std::filesystem::file_size(folder / "data/fleet.duckdb.wal"), 1'000'000U);
+    EXPECT_EQ(stored(), acknowledged);
+  }
+  add();
+  EXPECT_EQ(stored(), acknowledged);
+  shard.reset();
+  EXPECT_FALSE(std::filesystem::exists(folder / "data/fleet.duckdb.wal"));
+  shard = fleet::open_duckdb_shard(folder / "data");
+  EXPECT_EQ(stored(), acknowledged);
+}
+
+// Stands in for today's ClickHouse, which has a setting that Debian's lacks.
+TEST(NewerShard, IsToldNotToQueueInserts) {
+  for (const bool has_setting : {true, false}) {
+    std::atomic<int> inserts = 0, at_once = 0;
+    const HttpServer clickhouse({.address = {"127.0.0.1"}}, [&](const HttpRequest& request) {
+      if ((request.query + request.body).find("INSERT") != std::string::npos) {
+        ++inserts;
+        if (request.query.find("&async_insert=0") != std::string::npos) ++at_once;
+      }
+      const bool is_asked = request.body.find("'async_insert'") != std::string::npos;
+      return HttpResponse{.content_type = "text/plain",
+                          .body = is_asked && has_setting ? "1\n" : ""};
+    });
+    const auto shard = fleet::open_clickhouse_shard(Url::parse(clickhouse.origin(), "URL"), "");
+    shard->create(fleet::all_tables());
+    fleet::add_mark(*shard, fleet::Mark::place, 0, 1, 0);
+    const fleet::UploadRows rows{.receipts = {fleet::ReceiptRow{}}};
+    shard->insert(std::array{&rows});
+    EXPECT_EQ(inserts, 2);
+    EXPECT_EQ(at_once, has_setting ? 2 : 0);
+  }
 }
 
 class Delivery : public OnBothStores {

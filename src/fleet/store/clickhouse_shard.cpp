@@ -2,6 +2,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <atomic>
 #include <charconv>
 #include <set>
 
@@ -97,6 +98,10 @@ class ClickHouseShard final : public Shard {
 
   void create(std::span<const TableDefinition> tables) override {
     send("", "CREATE DATABASE IF NOT EXISTS " + database_);
+    // Inserts are queued by default since 26.2. That delays each, and a user's profile may have it
+    // acknowledged before it is stored. A server that does not know the setting refuses it.
+    query("SELECT 1 FROM system.settings WHERE name = 'async_insert'",
+          [this](AnswerRow& /*row*/) { can_queue_inserts_ = true; });
     // A server that knows these makes an insert outlast a loss of power too.
     std::string durability;
     query(
@@ -164,9 +169,10 @@ class ClickHouseShard final : public Shard {
  private:
   std::string send(const std::string& parameters, std::string_view body) const {
     constexpr std::size_t kLongestReason = 400;
+    const char* at_once = can_queue_inserts_ ? "&async_insert=0" : "";
     HttpResponse response;
     try {
-      response = client_.post(fmt::format("/?{}{}", kSettings, parameters), body);
+      response = client_.post(fmt::format("/?{}{}{}", kSettings, at_once, parameters), body);
     } catch (const NoAnswer& error) {
       throw NoAnswer(std::string("a shard is down: ") + error.what(),
                      "start that ClickHouse server");
@@ -180,6 +186,7 @@ class ClickHouseShard final : public Shard {
   std::string name_;
   std::string database_;
   HttpClient client_;
+  std::atomic<bool> can_queue_inserts_ = false;
 };
 
 }  // namespace

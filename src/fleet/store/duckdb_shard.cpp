@@ -1,12 +1,21 @@
 // The embedded store: one DuckDB file, whose log is flushed at each commit.
+//
+// A checkpoint that fails, as on a full disk, leaves DuckDB 1.4 running with tables that have lost
+// their rows, and its next one makes that permanent. So DuckDB makes none by itself. They are made
+// here while nothing else runs, and after a failure the database is read anew from its files.
 #include <fcntl.h>
 #include <fmt/core.h>
 #include <sys/file.h>
+#include <sys/stat.h>
 
+#include <atomic>
 #include <cerrno>
+#include <mutex>
+#include <shared_mutex>
 
 #include "base/fd.h"
 #include "base/folder.h"
+#include "base/messages.h"
 #include "fleet/store/shard.h"
 #include "store/appender.h"
 
@@ -35,25 +44,19 @@ class DuckRow final : public AnswerRow {
 
 class DuckShard final : public Shard {
  public:
-  explicit DuckShard(const std::string& given)
+  DuckShard(const std::string& given, std::int64_t log_bytes)
       : folder_(make_private_folder(given, "--data")),
         name_(folder_ + "/fleet.duckdb"),
-        lock_(open_for_reading(folder_)) {
+        lock_(open_for_reading(folder_)),
+        log_bytes_(log_bytes) {
     if (flock(lock_.get(), LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK) {
       throw Error("another server is using " + folder_,
                   "give each its own --data; only --clickhouse can be shared");
     }
-    try {
-      database_.query(fmt::format("SET temp_directory = '/proc/self/fd/{}/spill'", lock_.get()));
-      // Through the descriptor, DuckDB reads nothing into the folder's name.
-      database_.query(fmt::format(
-          "ATTACH '/proc/self/fd/{}/fleet.duckdb' AS fleet (TYPE duckdb, STORAGE_VERSION 'v1.4.0')",
-          lock_.get()));
-    } catch (const DatabaseError& error) {
-      throw Error(fmt::format("cannot open {}: {}", name_, error.what()),
-                  "restore it with its .wal file from a backup, or give --data an empty folder");
-    }
+    open();
   }
+
+  ~DuckShard() override { checkpoint(); }
 
   const std::string& name() const override { return name_; }
   const Dialect& dialect() const override { return kDuckDb; }
@@ -70,30 +73,34 @@ class DuckShard final : public Shard {
   }
 
   void query(const std::string& sql, const std::function<void(AnswerRow&)>& visit) override {
-    const Connection connection(database_);
-    const Result rows = connection.query(sql);
-    for (std::size_t i = 0, count = visit ? rows.rows() : 0; i < count; ++i) {
-      DuckRow row(rows, i);
-      visit(row);
-    }
+    with_connection([&](const Database& connection) {
+      const Result rows = connection.query(sql);
+      for (std::size_t i = 0, count = visit ? rows.rows() : 0; i < count; ++i) {
+        DuckRow row(rows, i);
+        visit(row);
+      }
+    });
+    if (!visit) checkpoint_if_due();
   }
 
   void insert(std::span<const UploadRows* const> uploads) override {
-    const Connection connection(database_);
-    connection.query("BEGIN");
-    for_each_table([&](const char* table, auto member) {
-      std::optional<Appender> out;
-      for (const UploadRows* upload : uploads) {
-        for (const auto& row : upload->*member) {
-          if (!out) out.emplace(connection, table);
-          std::apply(
-              [&](const auto&... cells) { out->row(upload->batch, upload->attempt, cells...); },
-              row.cells());
+    with_connection([&](const Database& connection) {
+      connection.query("BEGIN");
+      for_each_table([&](const char* table, auto member) {
+        std::optional<Appender> out;
+        for (const UploadRows* upload : uploads) {
+          for (const auto& row : upload->*member) {
+            if (!out) out.emplace(connection, table);
+            std::apply(
+                [&](const auto&... cells) { out->row(upload->batch, upload->attempt, cells...); },
+                row.cells());
+          }
         }
-      }
-      if (out) out->close();
+        if (out) out->close();
+      });
+      connection.query("COMMIT");
     });
-    connection.query("COMMIT");
+    checkpoint_if_due();
   }
 
   void remove_before(const TableDefinition& table, std::int64_t batch) override {
@@ -101,21 +108,72 @@ class DuckShard final : public Shard {
   }
 
  private:
-  struct Connection : Database {
-    explicit Connection(const Database& other) : Database(Sibling{}, other) { query("USE fleet"); }
-  };
+  void open() {
+    auto database =
+        std::make_unique<Database>(Database::Settings{{"checkpoint_threshold", "1000TB"}});
+    try {
+      database->query("PRAGMA disable_checkpoint_on_shutdown");
+      database->query(fmt::format("SET temp_directory = '/proc/self/fd/{}/spill'", lock_.get()));
+      // Through the descriptor, DuckDB reads nothing into the folder's name.
+      database->query(fmt::format(
+          "ATTACH '/proc/self/fd/{}/fleet.duckdb' AS fleet (TYPE duckdb, STORAGE_VERSION 'v1.4.0')",
+          lock_.get()));
+    } catch (const DatabaseError& error) {
+      throw Error(fmt::format("cannot open {}: {}", name_, error.what()),
+                  "restore it with its .wal file from a backup, or give --data an empty folder");
+    }
+    database_ = std::move(database);
+  }
+
+  void with_connection(const std::function<void(const Database&)>& work) {
+    for (;;) {
+      if (const std::shared_lock shared(using_); database_) {
+        const Database connection(Database::Sibling{}, *database_);
+        connection.query("USE fleet");
+        return work(connection);
+      }
+      const std::lock_guard alone(using_);
+      if (!database_) open();
+    }
+  }
+
+  bool log_exceeds(std::int64_t bytes) const {
+    struct stat log {};
+    return fstatat(lock_.get(), "fleet.duckdb.wal", &log, 0) == 0 && log.st_size > bytes;
+  }
+
+  // It holds up uploads, so it waits for a moment without questions, unless none comes for long.
+  void checkpoint_if_due() {
+    if (!log_exceeds(log_bytes_) || monotonic_now() < next_try_) return;
+    std::unique_lock alone(using_, std::try_to_lock);
+    if (!alone && log_exceeds(2 * log_bytes_)) alone.lock();
+    if (alone && monotonic_now() >= next_try_) checkpoint();
+  }
+
+  void checkpoint() {
+    try {
+      if (database_) database_->query("CHECKPOINT fleet");
+    } catch (const DatabaseError& error) {
+      database_.reset();
+      next_try_ = monotonic_now() + 60 * kSecond;
+      warn(fmt::format("cannot move the log into {}: {}", name_, error.what()),
+           "make room on its disk; the .wal file has the rows, so keep it");
+    }
+  }
 
   std::string folder_;
   std::string name_;
   Fd lock_;
-  // A checkpoint holds up uploads, and rewrites the end of each table.
-  Database database_{{{"checkpoint_threshold", "128MB"}}};
+  std::int64_t log_bytes_;
+  std::atomic<Nanos> next_try_ = 0;
+  std::shared_mutex using_;
+  std::unique_ptr<Database> database_;  // Null after a checkpoint has failed.
 };
 
 }  // namespace
 
-std::unique_ptr<Shard> open_duckdb_shard(const std::string& folder) {
-  return std::make_unique<DuckShard>(folder);
+std::unique_ptr<Shard> open_duckdb_shard(const std::string& folder, std::int64_t log_bytes) {
+  return std::make_unique<DuckShard>(folder, log_bytes);
 }
 
 }  // namespace dwell::fleet

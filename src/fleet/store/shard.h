@@ -63,7 +63,9 @@ class Shard {
   virtual void remove_before(const TableDefinition& table, std::int64_t batch) = 0;
 };
 
-std::unique_ptr<Shard> open_duckdb_shard(const std::string& folder);
+// Past `log_bytes`, its log is moved into the file. That rewrites the end of each table.
+std::unique_ptr<Shard> open_duckdb_shard(const std::string& folder,
+                                         std::int64_t log_bytes = 128'000'000);
 // The URL's path is the database, by default `dwell`. It does not connect yet.
 std::unique_ptr<Shard> open_clickhouse_shard(Url url, const std::string& authorities);
 

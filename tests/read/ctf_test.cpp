@@ -1,9 +1,10 @@
 // Small traces in LTTng's spellings, old and new.
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <gmock/gmock.h>
 
 #include "base/error.h"
 #include "base/text.h"
+#include "read/ctf/decoder.h"
 #include "read/encodings.h"
 #include "read/imported.h"
 #include "support/scratch.h"
@@ -27,6 +28,45 @@ stream { id = 0;
                                     u32 cpu_id; };
          event.header := struct { u32 id; stamp timestamp; }; };
 )";
+
+// The same packets in CTF 2, with one event: `tick`, whose 24 bytes are a number, flags and a
+// truth. The count of discarded events serves as a packet's time: libbabeltrace2 2.1 aborts without
+// one.
+std::string ctf2_metadata() {
+  const auto member = [](const char* name, int bits, const char* role,
+                         const char* type = "unsigned-integer") {
+    return fmt::format(R"({{"name":"{}","field-class":{{"type":"fixed-length-{}","length":{},)"
+                       R"("byte-order":"little-endian"{}}}}})",
+                       name, type, bits, *role != 0 ? fmt::format(R"(,"roles":["{}"])", role) : "");
+  };
+  const auto structure = [](const std::vector<std::string>& members) {
+    return fmt::format(R"({{"type":"structure","member-classes":[{}]}})", fmt::join(members, ","));
+  };
+  const std::vector<std::string> fragments{
+      R"("preamble","version":2)",
+      R"("trace-class","packet-header-field-class":)" +
+          structure({member("magic", 32, "packet-magic-number"),
+                     member("stream_id", 32, "data-stream-class-id")}),
+      R"("clock-class","id":"monotonic","frequency":1000000000)",
+      R"("data-stream-class","default-clock-class-id":"monotonic","packet-context-field-class":)" +
+          structure({member("content_size", 64, "packet-content-length"),
+                     member("packet_size", 64, "packet-total-length"),
+                     member("begin", 64, "default-clock-timestamp"), member("cpu_id", 32, "")}) +
+          R"(,"event-record-header-field-class":)" +
+          structure({member("id", 32, "event-record-class-id"),
+                     member("timestamp", 64, "default-clock-timestamp")}),
+      R"("event-record-class","name":"tick","payload-field-class":)" +
+          structure({member("count", 64, ""), member("flags", 64, "", "bit-array"),
+                     member("last", 64, "", "boolean")})};
+  std::string text;
+  for (const std::string& fragment : fragments) text += "\x1e{\"type\":" + fragment + "}\n";
+  return text;
+}
+
+bool library_reads_ctf2() {
+  ctf::load_library();
+  return ctf::library_reads_ctf2();
+}
 
 std::string little_endian(std::uint64_t number, std::size_t width) {
   std::string bytes;
@@ -139,6 +179,31 @@ TEST_F(CtfTrace, AStrayFileIsNamedAndDamagedMetadataRefused) {
   metadata_ += "event {";
   EXPECT_THAT([&] { imported({stream}); },
               testing::ThrowsMessage<Error>(HasSubstr("its metadata is damaged")));
+}
+
+TEST_F(CtfTrace, Version2IsRead) {
+  if (!library_reads_ctf2()) GTEST_SKIP() << "CTF 2 needs libbabeltrace2 2.1";
+  const std::string stream =
+      packet(3, "1000 tick count=7 flags=5 last=0\n1250 tick count=8 flags=6 last=1");
+  metadata_ = ctf2_metadata();
+  EXPECT_EQ(imported({stream}).answer("SELECT ts, cpu, name, fields->>'count', fields->>'flags', "
+                                      "fields->>'last' FROM events ORDER BY ts"),
+            "0 3 tick 7 5 false | 250 3 tick 8 6 true");
+}
+
+TEST_F(CtfTrace, Version2IsNotCalledDamagedByAnOlderLibrary) {
+  if (library_reads_ctf2()) GTEST_SKIP() << "this libbabeltrace2 reads CTF 2";
+  const std::string stream = packet(0, "1000 tick count=7 flags=5 last=0");
+  const std::string text = ctf2_metadata();
+  // It may be in packets, whose header has a UUID, a checksum, two sizes, schemes and the version.
+  const std::string bits = little_endian(8 * (37 + text.size()), 4);
+  const std::string header =
+      little_endian(0x75d11d57, 24) + bits + bits + little_endian(0, 3) + little_endian(2, 2);
+  for (const std::string& metadata : {text, header + text}) {
+    metadata_ = metadata;
+    EXPECT_THAT([&] { imported({stream}); },
+                testing::ThrowsMessage<Error>(HasSubstr("is in CTF 2")));
+  }
 }
 
 }  // namespace

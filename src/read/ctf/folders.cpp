@@ -18,15 +18,19 @@ constexpr int kDeepestFolder = 10;
 // So that a folder named by mistake, such as a home, is refused soon.
 constexpr std::size_t kMostFolders = 100'000;
 
-// It is in packets, whose magic number has either byte order, or plain text.
-bool is_metadata(const fs::path& path) {
+// Of CTF; 0 if the file is no metadata. That is in packets, whose magic number has either byte
+// order, or plain text.
+int version_of(const fs::path& metadata) {
+  constexpr std::size_t kPacketHeader = 37;
   std::array<char, 256> bytes{};
-  const Fd file = open_regular_file(path);
+  const Fd file = open_regular_file(metadata);
   const ssize_t size = file ? read(file.get(), bytes.data(), bytes.size()) : 0;
   const std::string_view head(bytes.data(), std::max<ssize_t>(size, 0));
-  return head.starts_with("\x57\x1d\xd1\x75") || head.starts_with("\x75\xd1\x1d\x57") ||
-         head.starts_with("\x1e{") || head.find("/* CTF") != head.npos ||
-         head.starts_with("typealias");
+  if (head.starts_with("\x57\x1d\xd1\x75") || head.starts_with("\x75\xd1\x1d\x57")) {
+    return head.find("\x1e{", kPacketHeader) != head.npos ? 2 : 1;
+  }
+  if (head.starts_with("\x1e{")) return 2;
+  return head.find("/* CTF") != head.npos || head.starts_with("typealias") ? 1 : 0;
 }
 
 void search(const fs::path& folder, int depth, std::size_t& visited,
@@ -38,13 +42,14 @@ void search(const fs::path& folder, int depth, std::size_t& visited,
     entries.push_back(*entry);
   }
   std::sort(entries.begin(), entries.end());
-  if (!is_metadata(folder / "metadata")) {
+  const int version = version_of(folder / "metadata");
+  if (version == 0) {
     for (const fs::directory_entry& entry : entries) {
       if (entry.is_directory(error)) search(entry.path(), depth + 1, visited, found);
     }
     return;
   }
-  TraceFolder& trace = found.emplace_back(TraceFolder{fs::absolute(folder, error)});
+  TraceFolder& trace = found.emplace_back(TraceFolder{fs::absolute(folder, error), version});
   for (const fs::directory_entry& entry : entries) {
     const std::string name = entry.path().filename();
     if (name == "metadata" || name.starts_with('.') || !entry.is_regular_file(error)) continue;

@@ -10,6 +10,7 @@ namespace dwell::ctf {
 
 struct TraceFolder {
   std::string path;
+  int version = 1;                   // Of CTF.
   std::vector<std::string> streams;  // The names of its data files.
   std::uint64_t bytes = 0;
 };

@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "base/error.h"
+#include "read/ctf/decoder.h"
 
 namespace dwell::ctf {
 namespace {
@@ -63,7 +64,9 @@ std::string take_library_error() {
   return message.find('=') == message.npos ? message : message.substr(0, details);
 }
 
-Graph::Graph(std::span<const std::string> folders) : graph_(bt.graph_create(0), bt.graph_put_ref) {
+// The number is the version of the protocol between components. Only 1 can carry CTF 2.
+Graph::Graph(std::span<const std::string> folders)
+    : graph_(bt.graph_create(library_reads_ctf2() ? 1 : 0), bt.graph_put_ref) {
   std::map<std::string, std::vector<std::string>> groups;
   for (const std::string& folder : folders) {
     groups[folders.size() > 1 ? group_of(folder) : folder].push_back(folder);

@@ -39,4 +39,6 @@ void load_library() {
   loaded = true;
 }
 
+bool library_reads_ctf2() { return bt.get_maximal_mip_version() >= 1; }
+
 }  // namespace dwell::ctf

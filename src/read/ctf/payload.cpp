@@ -49,8 +49,12 @@ void write_json(JsonWriter& json, const bt_field* field) {
       write_json(json, bt.field_structure_borrow_member_field_by_index_const(field, i));
     }
     json.end_object();
+  } else if (is_a(kind, BT_FIELD_CLASS_TYPE_BOOL)) {
+    json.value(bt.field_bool_get_value(field) != 0);
+  } else if (is_a(kind, BT_FIELD_CLASS_TYPE_BIT_ARRAY)) {
+    json.value(bt.field_bit_array_get_value_as_integer(field));
   } else {
-    json.null();  // CTF 1.8 has no other kind.
+    json.null();  // CTF 2's blobs and optional fields.
   }
 }
 

@@ -182,6 +182,11 @@ Nanos read(Input& input, Import& import) {
   std::uint64_t bytes = 1;
   for (const TraceFolder& trace : traces) bytes += trace.bytes;
   load_library();
+  if (!library_reads_ctf2() &&
+      std::ranges::any_of(traces, [](const TraceFolder& trace) { return trace.version == 2; })) {
+    throw Error(input.name() + " is in CTF 2, which libbabeltrace2 reads only from version 2.1",
+                "install that, or record with lttng create --trace-format=ctf-1.8");
+  }
   Reader reader(import, bytes);
   Confined decoder([&](WireWriter& out) { decode(traces, out); });
   if (const std::optional<std::string> failure = reader.read(decoder)) {

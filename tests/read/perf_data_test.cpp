@@ -7,6 +7,7 @@
 #include "analysis/sampled_events.h"
 #include "base/fd.h"
 #include "read/imported.h"
+#include "read/perf_data/raw_fields.h"
 #include "read/perf_data/record_types.h"
 #include "read/perf_data_writer.h"
 
@@ -172,6 +173,24 @@ TEST(PerfData, CountsWhatWasLostAndWhatItDoesNotKnow) {
   EXPECT_EQ(file.losses(),
             "events that the file's recorder lost: 40 | "
             "records of an unknown type, first at byte 192 (type 55): 2");
+}
+
+TEST(PerfData, WhatAnArgumentPointsToIsNoArgument) {
+  const Tracepoint chdir = parse_tracepoint(
+      "syscalls:sys_enter_chdir",
+      "name: sys_enter_chdir\nID: 7\nformat:\n"
+      "\tfield:unsigned short common_type;\toffset:0;\tsize:2;\tsigned:0;\n\n"
+      "\tfield:int __syscall_nr;\toffset:8;\tsize:4;\tsigned:1;\n"
+      "\tfield:const char * filename;\toffset:16;\tsize:8;\tsigned:0;\n"
+      "\tfield:__data_loc char[] __filename_val;\toffset:24;\tsize:4;\tsigned:0;\n\n"
+      "print fmt: \"\"\n");
+  // The text has two bytes, at offset 28.
+  const std::array<std::uint32_t, 8> hit{7, 0, 80, 0, 0x1000, 0, 2 << 16 | 28, '/'};
+  const perf::RawFields raw_fields(chdir, std::as_bytes(std::span(hit)));
+  std::array<std::uint64_t, 6> arguments{};
+  EXPECT_EQ(raw_fields.arguments(arguments), 1U);
+  EXPECT_THAT(arguments, testing::ElementsAre(0x1000, 0, 0, 0, 0, 0));
+  EXPECT_EQ(raw_fields.text("__filename_val"), "/");
 }
 
 TEST(PerfData, ACutFileGivesWhatItHoldsAndSaysSo) {

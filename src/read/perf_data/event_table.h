@@ -24,9 +24,7 @@ struct FileEvent {
     sample_id_all = 18,
     exclude_host = 19,
     exclude_guest = 20,
-    exclude_user_chain = 22,
     context_switch = 26,
-    defer_chain = 38,
   };
 
   std::uint32_t type = 0;

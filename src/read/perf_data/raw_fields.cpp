@@ -53,6 +53,8 @@ std::size_t RawFields::arguments(std::span<std::uint64_t, 6> out) const {
   }
   // The first field is the call's number. The others are whole registers, as in `args`.
   for (std::size_t i = 1; i < tracepoint_.fields.size() && count < out.size(); ++i) {
+    // Since Linux 6.19, what some of them point to follows, such as __filename_val.
+    if (tracepoint_.fields[i].place != Field::Place::fixed) break;
     const Field whole{
         .offset = tracepoint_.fields[i].offset, .size = tracepoint_.fields[i].size, .width = 8};
     const std::optional<Bytes> value = value_of(tracepoint_, whole, hit_);

@@ -1,4 +1,4 @@
-// Runs the commands of docs/cookbook.md, as the page has them.
+// Runs the commands of docs/cookbook.md and docs/tutorial.md, as the pages have them.
 #include <sys/stat.h>
 #include <sys/sysmacros.h>
 
@@ -23,8 +23,8 @@ struct Recipe {
 };
 
 // A command follows "$ ", and goes on while a quote is open.
-std::vector<Recipe> recipes() {
-  const std::string page = read_file(source_path("docs/cookbook.md")).value_or("");
+std::vector<Recipe> recipes(const std::string& name) {
+  const std::string page = read_file(source_path("docs/" + name + ".md")).value_or("");
   std::vector<Recipe> found;
   bool in_console = false;
   for (const std::string_view line : split(page, '\n')) {
@@ -45,27 +45,39 @@ std::vector<Recipe> recipes() {
 
 class Cookbook : public BpfSuite {
  protected:
-  // Each command must print its phrase, and the page must show it.
-  void follow(std::size_t number, const Words& phrases) const {
-    const std::vector<Recipe> all = recipes();
+  void follow(std::size_t number, const Words& phrases) {
+    const std::vector<Recipe> all = recipes("cookbook");
     ASSERT_EQ(all.size(), 4U) << "each recipe needs a test";
-    const std::vector<Step>& steps = all[number].steps;
-    ASSERT_EQ(steps.size(), phrases.size()) << all[number].heading;
-    const std::string path =
-        build_path(".") + ":" + build_path("tests/workloads") + ":/usr/bin:/bin";
+    follow(all[number].steps, phrases);
+  }
+
+  // Each command must print its phrase, and the page must show it.
+  void follow(const std::vector<Step>& steps, const Words& phrases) {
+    ASSERT_EQ(steps.size(), phrases.size());
+    const Words environment{
+        "PATH=" + build_path(".") + ":" + build_path("tests/workloads") + ":/usr/bin:/bin",
+        "HOME=" + live.dir().path()};
     for (std::size_t i = 0; i < steps.size(); ++i) {
-      SCOPED_TRACE(steps[i].command);
-      const Outcome outcome =
-          live.run({"sh", "-c", steps[i].command}, {"PATH=" + path, "HOME=" + live.dir().path()});
+      const std::string& command = steps[i].command;
+      SCOPED_TRACE(command);
+      EXPECT_THAT(steps[i].output, ContainsRegex(phrases[i]));
+      if (command.ends_with(" &")) {
+        background_ = live.start({"bash", "-c", command + " wait"}, environment);
+        await_output(*background_, phrases[i]);
+        continue;
+      }
+      const Outcome outcome = live.run({"bash", "-c", command}, environment);
       ASSERT_EQ(outcome.status, 0) << outcome;
       EXPECT_THAT(outcome.out + outcome.err, ContainsRegex(phrases[i]));
-      EXPECT_THAT(steps[i].output, ContainsRegex(phrases[i]));
     }
   }
 
   std::string content(const std::string& name) const {
     return read_file(live.dir() / name).value_or("");
   }
+
+ private:
+  std::unique_ptr<Process> background_;
 };
 
 // Whether there are stretches depends on what else the machine does.
@@ -89,6 +101,19 @@ TEST_F(Cookbook, DeviceCurves) {
 }
 
 TEST_F(Cookbook, ASlowRequest) { follow(3, {"wrote requests.dwell", "waits on index_mutex"}); }
+
+TEST_F(Cookbook, TheTutorial) {
+  for (const std::string file : {"checkout.cpp", "pricing_server.cpp"}) {
+    live.dir().write(file, read_file(source_path("examples/" + file)).value_or(""));
+  }
+  std::vector<Step> steps;
+  for (const Recipe& part : recipes("tutorial")) {
+    steps.insert(steps.end(), part.steps.begin(), part.steps.end());
+  }
+  follow(steps,
+         {"^", "^", "listening", "800 orders", "recording.dwell", "look_up_price",
+          "price_cache_mutex", "price_cache_mutex.*fetch_price", "800 orders", "look_up_price"});
+}
 
 }  // namespace
 }  // namespace dwell::test

@@ -114,7 +114,7 @@ class DiffText {
   }
 
   void list(const std::string& title, const std::vector<Diff::Row>& rows, std::size_t most) {
-    constexpr std::size_t kOtherColumns = 50;
+    constexpr std::size_t kOtherColumns = 45;
     Table lines = diff_.has_states ? table({{"state"}, {title}}) : table({{title}});
     std::size_t shown = 0;
     for (const Diff::Row& row : rows) {

@@ -216,7 +216,7 @@ void write_wait(const Profile& profile, const Place& place, Page& page) {
     if (!facts.lock.empty()) text += " on " + fit_name(facts.lock, kLongestName);
     if (facts.locks > 1) text += fmt::format(" and {} more", with_commas(facts.locks - 1));
     text += ": " + count_text(place);
-    if (!facts.waker_kind.empty()) waker = waker_text(profile, facts);
+    if (facts.waker_share >= 0.01) waker = waker_text(profile, facts);
   }
   const std::string state(name_of(place.state));
   const auto fits = [&](const std::string& line) {
@@ -236,17 +236,29 @@ void write_wait(const Profile& profile, const Place& place, Page& page) {
 }
 
 void write_callers(const Profile& profile, const Place& place, Page& page) {
-  for (std::size_t i = 0; i < std::min(place.callers.size(), kMostCallers); ++i) {
-    const Place::Callers& callers = place.callers[i];
-    if (callers.names.empty() || (i > 0 && percent(callers.ns, place.ns) < 10)) continue;
+  constexpr std::size_t kShareWidth = 6;
+  // Chains that differ only beyond the edge share a line.
+  std::vector<std::pair<std::string, Nanos>> lines;
+  const std::size_t room = page.room(kIndent + 2 + (place.callers.size() > 1 ? kShareWidth : 0));
+  for (const Place::Callers& callers : place.callers) {
+    if (callers.names.empty()) continue;
+    if (!lines.empty() && percent(callers.ns, place.ns) < 1) break;
     std::vector<std::string_view> names;
     names.reserve(callers.names.size());
     for (const NameId name : callers.names) names.emplace_back(profile.text(name));
-    const std::string share =
-        percent(callers.ns, place.ns) < 95 ? format_share(callers.ns, profile.total()) + " " : "";
-    const std::size_t room = page.room(kIndent + share.size() + 2);
-    page.line({{std::string(kIndent, ' ') + share + "← " +
-                shorten(join_within(names, " ← ", room, Last::if_it_fits), room)}});
+    const std::string text = shorten(join_within(names, " ← ", room, Last::if_it_fits), room);
+    const auto same = std::find_if(lines.begin(), lines.end(),
+                                   [&](const auto& line) { return line.first == text; });
+    (same != lines.end() ? *same : lines.emplace_back(text, 0)).second += callers.ns;
+  }
+  std::stable_sort(lines.begin(), lines.end(),
+                   [](const auto& a, const auto& b) { return a.second > b.second; });
+  for (std::size_t i = 0; i < std::min(lines.size(), kMostCallers); ++i) {
+    const auto& [text, ns] = lines[i];
+    const double part = percent(ns, place.ns);
+    if (i > 0 && part < 10) break;
+    const std::string share = part < 95 ? format_share(ns, profile.total()) + " " : "";
+    page.line({{std::string(kIndent, ' ') + share + "← "}, {text}});
   }
 }
 
@@ -257,8 +269,10 @@ void write_headline(const Profile& profile, const Report& report, const Place& p
                       {threads_text(profile, place), style::kStrong}});
   }
   const std::size_t room = page.room(kIndent);
-  const std::string callee =
-      callee_text(profile, place, std::clamp<std::size_t>(room / 2, 3, kLongestName + 3) - 3);
+  // The program's own function comes first, and what it called keeps a third of the room.
+  const std::size_t wanted = display_width(brief_name(profile, place.function, room)) + 3;
+  const std::size_t left = std::max(room - std::min(room, wanted), room / 3);
+  const std::string callee = callee_text(profile, place, std::min(left, kLongestName));
   const std::string function =
       brief_name(profile, place.function, room - std::min(room, display_width(callee)));
   std::string notes;

@@ -41,7 +41,10 @@ std::string Listing::command(std::string_view name, std::string_view rest) const
 
 void add_heading(const std::string& heading, const std::string& note, Page& page) {
   page.line();
-  page.line({{heading, style::kHeading}, {note.empty() ? "" : " (" + note + ")"}});
+  const std::string aside = note.empty() ? "" : " (" + note + ")";
+  const bool fits = page.fits(0, heading + aside);
+  page.line({{heading, style::kHeading}, {fits ? aside : ""}});
+  if (!fits && !aside.empty()) page.paragraph(0, aside);
 }
 
 void add_remainder(std::int64_t all, std::size_t shown, Page& page) {

@@ -13,7 +13,7 @@ namespace {
 
 constexpr std::size_t kScreenLines = 40;
 constexpr std::size_t kPlacesInBrief = 2;
-constexpr std::size_t kNumbers = 56;  // About the width of a row before the lock.
+constexpr std::size_t kNumbers = 58;  // About the width of a row before the lock.
 constexpr std::size_t kIndent = 21;   // The width of a place's label and share.
 
 class LocksPage {
@@ -33,8 +33,8 @@ class LocksPage {
       if (!lock.waiters.empty() && !captions_.has_stacks) {
         text += " by " + thread_names(profile_, lock.waiters[0].threads);
       } else if (!lock.waiters.empty()) {
-        text += " in " + abbreviate(profile_.text(lock.waiters[0].function),
-                                    page.room(kNumbers + text.size()));
+        text += " in " + fit_name(profile_.text(lock.waiters[0].function),
+                                  std::max(page.room(kNumbers + text.size()), kIndent));
       }
       table.add(spread_cells(lock.waits, {with_commas(lock.threads), text}));
     }

@@ -53,10 +53,11 @@ void add_names(const Listing& listing, const SyscallReport& report, std::size_t 
 }
 
 // The function, and as much as helps of the program's own that led to it.
-std::string caller_text(const Profile& profile, const SyscallReport::Caller& caller) {
+std::string caller_text(const Profile& profile, const SyscallReport::Caller& caller,
+                        std::size_t room) {
   constexpr std::size_t kMostOuter = 2;
   constexpr std::size_t kLongestName = 40;
-  std::string text = fit_name(caller.function, kLongestName);
+  std::string text = fit_name(caller.function, std::max(room, kLongestName / 2));
   if (!caller.source.empty()) text += " (" + caller.source + ")";
   const Profile::Stack stack = profile.stack(caller.path_id);
   bool outside = false;
@@ -82,8 +83,10 @@ void add_callers(const Listing& listing, const Profile& profile, const SyscallRe
     const std::string errors =
         caller.errors > 0 ? " (" + format_count(caller.errors, caller.calls.estimated) + " failed)"
                           : "";
-    table.add(
-        spread_cells(caller.calls, {caller.name + errors + " ← " + caller_text(profile, caller)}));
+    constexpr std::size_t kNumbers = 46;  // About the width of a row before the name.
+    const std::string call = caller.name + errors + " ← ";
+    const std::size_t room = page.room(kNumbers + display_width(call));
+    table.add(spread_cells(caller.calls, {call + caller_text(profile, caller, room)}));
   }
   listing.add_table(table, page);
   add_remainder(report.all_callers, report.callers.size(), page);

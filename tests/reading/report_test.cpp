@@ -306,6 +306,7 @@ TEST_F(Report, ATraceWithoutStacksIsListedByThread) {
     builder.thread(tid, "worker-" + std::to_string(tid)).sample(tid, 0, kSecond, "[no stack]");
   }
   builder.thread(4, "ksoftirqd/0").wait(4, 0, kMs, "[no stack]", {.weight = kSecond});
+  given(builder);
   EXPECT_THAT(report({"--brief"}),
               AllOf(HasSubstr("Not seen: stacks"), HasSubstr("2.00 s  2 × worker-*\n"),
                     HasSubstr("100 ms  boss\n"), EndsWith("1.00 s  1 thread: ksoftirqd/0\n")));
@@ -314,6 +315,15 @@ TEST_F(Report, ATraceWithoutStacksIsListedByThread) {
 TEST_F(Report, CallersWithNamesComeBeforeBareAddresses) {
   given(RecordingBuilder().sample(1, 0, kSecond, "main;web+0x10;send_page;web+0x20;deflate"));
   EXPECT_THAT(report({"--brief"}), EndsWith("  ← send_page ← main\n"));
+}
+
+TEST_F(Report, CallersThatDifferBeyondTheEdgeShareALine) {
+  const std::string inner = ";" + std::string(30, 'b') + ";" + std::string(30, 'a') + ";work";
+  given(RecordingBuilder()
+            .sample(1, 0, kSecond, "one" + inner)
+            .sample(1, kSecond, kSecond, "two" + inner));
+  EXPECT_THAT(report({"--brief"}, {"COLUMNS=70"}),
+              EndsWith("work\n                  ← " + std::string(30, 'a') + " ← …\n"));
 }
 
 TEST_F(Report, TheQueueAfterASleepChangesNeitherItsLengthNorItsWaker) {

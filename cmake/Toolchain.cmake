@@ -11,7 +11,11 @@ set(CMAKE_C_FLAGS_RELEASE "-O2")
 set(CMAKE_CXX_FLAGS_RELEASE "-O2")
 
 set(DWELL_WARNINGS -Wall -Wextra -Wshadow -Wconversion -Wno-sign-conversion
-                   -Wno-missing-field-initializers -Werror)
+                   -Wno-missing-field-initializers)
+option(DWELL_WERROR "Treat warnings as errors; they are kept clean for GCC 12" ON)
+if(DWELL_WERROR)
+  list(APPEND DWELL_WARNINGS -Werror)
+endif()
 if(CMAKE_BUILD_TYPE MATCHES "Sanitize|Threads")
   # There the source has a precompiled header too, which a library's own flags may not fit.
   list(APPEND DWELL_WARNINGS -Wno-error=invalid-pch)

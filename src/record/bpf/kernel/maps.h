@@ -4,15 +4,10 @@
 
 #include "record/bpf/kernel/compat.h"
 #include "record/bpf/records.h"
+#include "record/bpf/strata.h"
 
 const volatile struct dw_settings settings SEC(".rodata.settings") = {};
 volatile struct dw_shared shared SEC(".data.shared") = {};
-
-// Where a thread stands on the line of its short waits, or of its short calls. See sampling.h.
-struct sampler {
-  __u64 to_point;
-  __u64 after_point;  // From the point to the end of its period.
-};
 
 // A target thread. Having one of these is what makes a task a target.
 struct thread {

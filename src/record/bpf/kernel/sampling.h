@@ -1,26 +1,13 @@
 // SPDX-License-Identifier: MIT OR GPL-2.0-only
 // Which waits get a stack and with what weight, and the budget that widens the period.
-//
-// A wait of a period or more stands for itself. A thread's shorter waits are laid end to end and
-// cut into periods; one random point falls in each, and a wait weighs a period for every point in
-// it. So its chance is proportional to its length, as with independent draws, but a thread's sum
-// is off by less than a period instead of by several per cent.
+// A wait of a period or more stands for itself; for shorter ones, see strata.h.
 #pragma once
 
 #include "record/bpf/kernel/maps.h"
 
 enum { WINDOW = 1000000000 / DW_WINDOWS_PER_SECOND };
 
-// Distances along that line count in fractions of the period, so they survive its widening.
-static __always_inline __u64 distance_of(__u64 duration, __u32 widening) {
-  return duration << (DW_MAX_WIDENING - widening);
-}
-
-static __always_inline void draw_next_point(struct sampler* sampler) {
-  const __u64 offset = settings.period * bpf_get_prandom_u32() >> (32 - DW_MAX_WIDENING);
-  sampler->to_point += sampler->after_point + offset;
-  sampler->after_point = distance_of(settings.period, 0) - offset;
-}
+static __always_inline __u32 random_bits(void) { return bpf_get_prandom_u32(); }
 
 // Stands for the place at which a thread waits, as well as can be told without unwinding: its
 // system call, its instruction, and how deep its stack is. The threads of a pool have the same.
@@ -92,19 +79,9 @@ static __always_inline __u64 weigh(struct sampler* sampler, __u64 duration, bool
     return duration;
   }
   const __u32 widening = shared.widening;
-  const __u64 period = settings.period << widening;
-  __u64 weight = duration;
-  if (duration < period) {
-    const __u64 distance = distance_of(duration, widening);
-    weight = 0;
-#pragma unroll
-    for (int point = 0; point < 2; ++point) {  // Less than a period holds two at most.
-      if (distance <= sampler->to_point) break;
-      weight += period;
-      draw_next_point(sampler);
-    }
-    sampler->to_point -= distance;
-  }
+  const __u64 weight = duration < settings.period << widening
+                           ? weigh_short(sampler, duration, settings.period, widening)
+                           : duration;
   if (weight) {
     spend_budget();
   } else if (is_long) {

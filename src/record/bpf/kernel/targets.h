@@ -72,8 +72,8 @@ static __always_inline struct thread* adopt(struct task_struct* task, __u32 stat
                          .pid = pid,
                          .tid = tid};
   note_runnable(task, &first);
-  draw_next_point(&first.waits);
-  draw_next_point(&first.calls);
+  draw_next_point(&first.waits, settings.period);
+  draw_next_point(&first.calls, settings.period);
   struct thread* thread =
       bpf_task_storage_get(&threads, task, &first, BPF_LOCAL_STORAGE_GET_F_CREATE);
   if (!thread) count_loss(DW_LOSS_NO_MEMORY);

@@ -5,12 +5,13 @@ import os
 import random
 import time
 from collections.abc import Iterator
+from concurrent.futures import ProcessPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
 
 from harness.bench import RECORDING, Bench, new_bench
 from harness.pages import table
-from harness.programs import BenchError
+from harness.programs import BenchError, Outcome
 from harness.rounds import interleave, summary
 from harness.targets import Report, at_most
 
@@ -27,7 +28,7 @@ COMMANDS = {"wc -l": ["wc", "-l", TEXT],
 @dataclass(frozen=True)
 class Cost:
     seconds: float
-    peak_bytes: int
+    outcome: Outcome
 
 
 def frame(function: int, offset: int) -> str:
@@ -78,12 +79,13 @@ def cost(bench: Bench, command: str) -> Cost:
         (bench.folder / RECORDING).unlink(missing_ok=True)
     start = time.monotonic()
     outcome = bench.run(COMMANDS[command])
-    return Cost(time.monotonic() - start, outcome.peak_bytes)
+    return Cost(time.monotonic() - start, outcome)
 
 
 def measure(rounds: int) -> Report:
     with new_bench() as bench:
-        written = write_text(bench.folder / TEXT)
+        with ProcessPoolExecutor(1) as elsewhere:  # It takes more memory than the import.
+            written = elsewhere.submit(write_text, bench.folder / TEXT).result()
         costs = interleave(rounds, list(COMMANDS), lambda command: cost(bench, command))
         read = int(bench.query("SELECT count(*) FROM samples WHERE event = 'cycles'")[0][0])
     if read != written:
@@ -93,7 +95,7 @@ def measure(rounds: int) -> Report:
                  [[f"{BYTES / 1e6:,.0f} MB, {written:,} samples",
                    summary((run.seconds for run in counts), 2),
                    summary((run.seconds for run in imports), 2),
-                   summary(run.peak_bytes / 1e6 for run in imports)]])
+                   summary(run.outcome.peak_bytes / 1e6 for run in imports)]])
     ratios = (ours.seconds / peer.seconds for ours, peer in zip(imports, counts))
     return Report(text, [at_most(15, "Import of `perf script` text", "Time, against `wc -l`",
                                  ratios, 1)])

@@ -1,14 +1,12 @@
 """The recorder's memory over an hour, in which processes, threads and libraries come and go."""
 
 import os
-import re
 import signal
 import time
-from pathlib import Path
 
 from harness.bench import RECORDING, new_bench
 from harness.pages import table
-from harness.programs import ROOT, Process
+from harness.programs import ROOT, Process, status_bytes
 from harness.rounds import summary
 
 ROUNDS = 1
@@ -21,18 +19,13 @@ LOOP = """while sleep 0.5; do
 done >/dev/null"""
 
 
-def resident_megabytes(process: Process) -> float:
-    status = Path(f"/proc/{process.pid}/status").read_text()
-    return int(re.findall(r"VmRSS:\s*(\d+)", status)[0]) * 1024 / 1e6
-
-
 def watch(process: Process, seconds: float) -> list[float]:
     """Not once a second, which would be in step with the commits."""
     readings = []
     end = time.monotonic() + seconds
     while time.monotonic() < end:
         time.sleep(0.77)
-        readings.append(resident_megabytes(process))
+        readings.append(status_bytes(process.pid, "VmRSS") / 1e6)
     return readings
 
 

@@ -1,8 +1,6 @@
 """The size of a minute of Redis, at a low rate and at dwell's default."""
 
 import contextlib
-import signal
-import time
 
 from harness.bench import Bench, new_bench
 from harness.pages import table
@@ -19,17 +17,18 @@ RATES = (99, 997)
 def megabytes(bench: Bench) -> dict[tuple[str, int], float]:
     """Both tools record the same minute, at both rates."""
     with loaded_redis(bench) as redis, contextlib.ExitStack() as recorders:
-        commands = {"dwell": lambda rate: ["./dwell", "record", "--backend=bpf", f"-F{rate}"],
-                    "perf": perf_with_stacks}
-        started = [recorders.enter_context(
-            bench.start([*command(rate), "-o", f"{tool}-{rate}", "-p", str(redis.pid)]))
-            for tool, command in commands.items() for rate in RATES]
-        time.sleep(SECONDS)
-        redis.signal(signal.SIGTERM)
+        target = ["-p", str(redis.pid)]
+        commands: dict[tuple[str, int], list[str]] = {}
+        for rate in RATES:
+            commands["dwell", rate] = ["./dwell", "record", "--backend=bpf", f"-F{rate}", *target,
+                                       "-o", f"dwell-{rate}", "-d", f"{SECONDS}s"]
+            commands["perf", rate] = [*perf_with_stacks(rate), *target, "--mmap-pages", "16M",
+                                      "-o", f"perf-{rate}", "--", "sleep", str(SECONDS)]
+        started = [recorders.enter_context(bench.start(words)) for words in commands.values()]
         for recorder in started:
             recorder.finish()
     return {(tool, rate): (bench.folder / f"{tool}-{rate}").stat().st_size / 1e6
-            for tool in commands for rate in RATES}
+            for tool, rate in commands}
 
 
 def measure(rounds: int) -> Report:

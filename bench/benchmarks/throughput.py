@@ -2,6 +2,7 @@
 
 import contextlib
 import os
+import signal
 import statistics
 import time
 from collections.abc import Callable, Iterator
@@ -12,12 +13,13 @@ from harness.bench import Bench, new_bench
 from harness.loads import Load, compile_load, postgres_load, redis_load
 from harness.pages import table
 from harness.peers import offcputime, perf_with_stacks
-from harness.programs import Process
+from harness.programs import BenchError, Process
 from harness.rounds import interleave, summary
 from harness.targets import Report, at_least
 
 ROUNDS = 9
-BARE, DWELL = "None", "dwell"
+BARE, DWELL, OFF_CPU = "None", "dwell", "`offcputime`"
+COMPILE = "`make -j4`"
 
 Recorder = Callable[[Bench, int], contextlib.AbstractContextManager[Process | None]]
 
@@ -32,6 +34,10 @@ def dwell(bench: Bench, pid: int) -> Iterator[Process]:
     with bench.start_dwell("bpf", ["-F", "99", "-p", str(pid)]) as recorder:
         recorder.wait_for_output("dwell: recording")
         yield recorder
+        recorder.signal(signal.SIGINT)
+        recorder.finish()
+    if bench.complete_percent("state = 'running'") < 95:
+        raise BenchError("dwell's stacks are incomplete")
 
 
 @contextlib.contextmanager
@@ -45,11 +51,11 @@ def perf(bench: Bench, pid: int) -> Iterator[Process]:
 
 RECORDERS: dict[str, Recorder] = {
     BARE: lambda bench, pid: contextlib.nullcontext(),
-    DWELL: dwell, "`offcputime`": offcputime, "perf": perf}
+    DWELL: dwell, OFF_CPU: offcputime, "perf": perf}
 
 # With how many CPUs each has. The recorder gets the same, and no idle time to hide in.
 LOADS: dict[str, tuple[Callable[[Bench], contextlib.AbstractContextManager[Load]], int]] = {
-    "Redis": (redis_load, 1), "PostgreSQL": (postgres_load, 1), "`make -j4`": (compile_load, 2)}
+    "Redis": (redis_load, 1), "PostgreSQL": (postgres_load, 1), COMPILE: (compile_load, 2)}
 
 
 def cpu_seconds(process: Process | None) -> float:
@@ -60,10 +66,11 @@ def cpu_seconds(process: Process | None) -> float:
 
 def run(bench: Bench, load: Load, name: str) -> Run:
     with RECORDERS[name](bench, load.pid) as recorder:
-        if recorder:
-            load.rate()  # It starts, and reads the program's files.
+        load.rate()  # The last one is taken down, and this one reads the program's files.
         start, before = time.monotonic(), cpu_seconds(recorder)
         rate = load.rate()
+        if recorder and recorder.has_ended():
+            raise BenchError(f"{name} ended early:\n{recorder.output()}")
         return Run(rate, 100 * (cpu_seconds(recorder) - before) / (time.monotonic() - start))
 
 
@@ -79,9 +86,10 @@ def confined_to(cpus: int) -> Iterator[None]:
 
 def measure_load(name: str, rounds: int) -> dict[str, list[Run]]:
     start, cpus = LOADS[name]
+    # offcputime follows no children.
+    recorders = [recorder for recorder in RECORDERS if (name, recorder) != (COMPILE, OFF_CPU)]
     with confined_to(cpus), new_bench() as bench, start(bench) as load:
-        load.rate()
-        return interleave(rounds, list(RECORDERS), lambda recorder: run(bench, load, recorder))
+        return interleave(rounds, recorders, lambda recorder: run(bench, load, recorder))
 
 
 def measure(rounds: int) -> Report:

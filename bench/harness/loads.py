@@ -13,7 +13,7 @@ from harness.bench import Bench
 from harness.programs import ROOT, BenchError
 from harness.redis import free_port, loaded_redis
 
-WINDOW_SECONDS = 1.5
+WINDOW_SECONDS = 2  # A whole number of dwell's commits.
 POSTGRES = Path("/usr/lib/postgresql/15/bin")
 LOOKUP = """\\set aid random(1, 100000)
 SELECT abalance, nextval('done') FROM pgbench_accounts WHERE aid = :aid;

@@ -2,6 +2,7 @@
 
 import contextlib
 import os
+import re
 import shlex
 import signal
 import subprocess
@@ -22,11 +23,24 @@ class BenchError(Exception):
     """A measurement could not be made."""
 
 
+def status_bytes(pid: int, key: str) -> int:
+    status = Path(f"/proc/{pid}/status").read_text()
+    return int(re.findall(rf"{key}:\s*(\d+) kB", status)[0]) * 1024
+
+
 @dataclass(frozen=True)
 class Outcome:
     output: str  # Both streams.
     cpu_seconds: float  # Of the process itself, without its children.
-    peak_bytes: int  # Resident, of the process or its largest child.
+    reported_peak: int
+    inherited_peak: int  # The kernel's figure starts from that of the process that forked it.
+
+    @property
+    def peak_bytes(self) -> int:
+        """Resident, of the process or its largest child."""
+        if self.reported_peak <= self.inherited_peak:
+            raise BenchError("the benchmark itself holds more memory than what it measures")
+        return self.reported_peak
 
     def figure(self, name: str) -> int:
         """The sum of a workload's lines "NAME VALUE"."""
@@ -44,12 +58,14 @@ class Process(contextlib.AbstractContextManager["Process"]):
         self._name = shlex.join(map(str, command))
         self._log: IO[bytes] = tempfile.TemporaryFile("a+b")
         identity = NOBODY if as_nobody else None
+        Path("/proc/self/clear_refs").write_text("5")  # Our peak starts again from the present.
         # With another HOME and no more, no config file or debuginfod server takes part.
         self._child = subprocess.Popen(
             command, cwd=folder, env={"PATH": os.environ["PATH"], "HOME": str(folder)},
             stdin=subprocess.DEVNULL, stdout=self._log, stderr=self._log, start_new_session=True,
             user=identity, group=identity, extra_groups=[] if as_nobody else None)
         self.pid = self._child.pid
+        self._inherited_peak = status_bytes(os.getpid(), "VmHWM")
 
     def __exit__(self, *_: object) -> None:
         if self._child.returncode is None:
@@ -91,4 +107,4 @@ class Process(contextlib.AbstractContextManager["Process"]):
         self._child.returncode = os.waitstatus_to_exitcode(status)
         if status != 0:
             raise BenchError(f"{self._name} ended with {self._child.returncode}:\n{self.output()}")
-        return Outcome(self.output(), cpu_seconds, usage.ru_maxrss * 1024)
+        return Outcome(self.output(), cpu_seconds, usage.ru_maxrss * 1024, self._inherited_peak)

@@ -34,6 +34,15 @@ Words plugins_for(const Live& live) {
   return copies;
 }
 
+TEST(LibraryTiming, OneThatIsDeletedAndUnloadedAtOnceIsNamedAfterAQuietWhile) {
+  const Live live = live_on("bpf");
+  DWELL_SKIP_IF(live.obstacle());
+  const Profile profile = live.record(live.workload(Words{"passing_plugins"} + plugins_for(live)));
+
+  EXPECT_GT(profile.time_under("in_first_plugin"), 0) << profile.heaviest();
+  EXPECT_GT(profile.time_under("in_second_plugin"), 0) << profile.heaviest();
+}
+
 using Disguises = EachBackend;
 
 TEST_P(Disguises, AReusedPidIsAnotherThreadWithItsOwnProgram) {

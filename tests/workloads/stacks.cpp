@@ -89,6 +89,17 @@ DWELL_WORKLOAD(plugins, "LIBRARY...") {
   }
 }
 
+// After a quiet while, each is loaded, deleted, used for a moment and unloaded.
+DWELL_WORKLOAD(passing_plugins, "LIBRARY...") {
+  for (const char* path : arguments) {
+    sleep_for(730 * kMillisecond);
+    void* library = dlopen(path, RTLD_NOW);
+    require(library != nullptr && unlink(path) == 0, path);
+    reinterpret_cast<void (*)(void (*)())>(dlsym(library, "enter_plugin"))(called_back);
+    dlclose(library);
+  }
+}
+
 DWELL_NAMED void handler_on_own_stack(int /*signal*/) {
   const Timed timed(__func__);
   for (int i = 0; i < 3; ++i) sleep_for(5 * kMillisecond);

@@ -111,7 +111,8 @@ static __always_inline void resumed(void* context) {
     record->wait = thread->chosen;
     record->call_start = thread->call_start;
     record->site = settings.excusing && lasts_long(record->wait.duration) ? site_of(task) : 0;
-    if (send_stack(record, take_own_stack(context, task, record))) thread->chosen.weight = 0;
+    if (send_stack(record, take_own_stack(context, task, thread, record)))
+      thread->chosen.weight = 0;
   }
   give_up_chosen(thread);
   if (thread->closed) send_totals(task, thread, DW_LAST);
@@ -150,7 +151,7 @@ int on_waking(__u64* arguments) {
   struct thread* waker = thread_of(current);
   if (waker) {
     fill_header(&record->header, DW_WAKER, current, waker, now);
-    send_stack(record, take_own_stack(arguments, current, record));
+    send_stack(record, take_own_stack(arguments, current, waker, record));
   } else {
     // Of another task only the kernel frames leave the kernel, to tell a timer from a disk.
     record->header = (struct dw_header){.type = DW_WAKER, .ts = now};
@@ -183,7 +184,7 @@ int on_tick(void* context) {
   if (record) {
     fill_header(&record->header, DW_SAMPLE, task, thread, now);
     record->wait = (struct dw_wait){.weight = weight};
-    sent = send_stack(record, take_own_stack(context, task, record));
+    sent = send_stack(record, take_own_stack(context, task, thread, record));
   }
   if (!sent) thread->times.lost += weight;
   if (thread->chosen.weight || thread->closed) return 0;  // This tick interrupted resumed().

@@ -70,7 +70,7 @@ struct dw_shared {
   __u32 widening;  // The period is settings.period << widening.
   __u32 widest;
   __u64 losses[DW_LOSSES];
-  __u64 dozing;  // dwell looks seldom, and wants to be woken when a program begins or ends.
+  __u64 dozing;  // dwell looks seldom, and wants to be woken when code comes or goes.
 
   // For the iterator that previews what is under way.
   __u64 preview_ts;
@@ -87,6 +87,7 @@ enum dw_flag {
   DW_HAS_USER = 8,   // The registers and user bytes are valid.
   DW_NO_STACK = 16,  // The thread moved on while its stack was read.
   DW_PREVIEW = 32,   // Totals or a wait so far. They will be sent again.
+  DW_NEW_CODE = 64,  // Its process has mapped code since its last stack, or unmapped some.
 };
 
 // Every record says who its thread is, so that losing one never orphans those that follow.

@@ -39,7 +39,8 @@ struct thread {
   struct dw_times times;
   struct dw_wait chosen;  // Has a weight between switch-in and the taking of its stack.
   __u64 born;
-  __u64 groups;  // Its set of cgroups when it was last found to be in the target's.
+  __u64 code_pages;  // Those of its process, at its last stack.
+  __u64 groups;      // Its set of cgroups when it was last found to be in the target's.
   __u32 pid;
   __u32 tid;
 };

@@ -52,9 +52,12 @@ static __always_inline __u32 slot_on_this_cpu(enum dw_slot slot) {
 }
 
 static __always_inline bool send_stack(struct dw_stack* record, __u64 user_bytes) {
+  // A library's file must be opened before it is deleted and unloaded.
+  const bool rouses = shared.dozing && (record->header.flags & DW_NEW_CODE);
+  const __u64 wake = rouses ? BPF_RB_FORCE_WAKEUP : wake_flag(ring_fill());
   barrier_var(user_bytes);
   if (user_bytes <= settings.stack_bytes &&
-      bpf_ringbuf_output(&ring, record, sizeof *record + user_bytes, wake_flag(ring_fill())) == 0) {
+      bpf_ringbuf_output(&ring, record, sizeof *record + user_bytes, wake) == 0) {
     return true;
   }
   count_loss(DW_LOSS_RING_FULL);

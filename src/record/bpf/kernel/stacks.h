@@ -79,7 +79,10 @@ static __always_inline __u64 take_own_user_stack(struct task_struct* task,
 }
 
 static __always_inline __u64 take_own_stack(void* context, struct task_struct* task,
-                                            struct dw_stack* record) {
+                                            struct thread* thread, struct dw_stack* record) {
+  const __u64 code_pages = task->mm ? task->mm->exec_vm : 0;
+  if (code_pages != thread->code_pages) record->header.flags |= DW_NEW_CODE;
+  thread->code_pages = code_pages;
   take_own_kernel_stack(context, record);
   return take_own_user_stack(task, record);
 }

@@ -50,6 +50,7 @@ struct css_set {
 };
 
 struct mm_struct {
+  unsigned long exec_vm;
   unsigned long end_code;
   unsigned long start_stack;
 };

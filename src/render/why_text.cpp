@@ -178,7 +178,7 @@ class Writer {
       const std::string start = (first ? amount(story.amount) : margin) + lead;
       const std::string deed = fmt::format("{} {}{}", first ? "" : " which", verb, lock);
       const std::string comma = first ? "" : ",";
-      const bool fits = page.fits(0, start + name(link) + comma + deed);
+      const bool fits = page.fits(0, fmt::format("{}{}{}{}", start, name(link), comma, deed));
       page.line({{start}, {name(link), style::kStrong}, {comma + (fits ? deed : "")}});
       if (!fits) page.paragraph(kIndent + 2, deed);
       if (!link.site.functions.empty()) write_site(link.site, page);

@@ -37,6 +37,18 @@ class ImportCommand : public testing::Test {
     return names;
   }
 
+  bool holds_nameless_file(const Process& process) const {
+    namespace fs = std::filesystem;
+    const std::string folder = fs::canonical(folder_.path());
+    for (const auto& entry :
+         fs::directory_iterator("/proc/" + std::to_string(process.pid()) + "/fd")) {
+      std::error_code closed;
+      const std::string target = fs::read_symlink(entry, closed);
+      if (target.starts_with(folder) && target.ends_with(" (deleted)")) return true;
+    }
+    return false;
+  }
+
   ScratchDir folder_;
 };
 
@@ -104,10 +116,14 @@ TEST_F(ImportCommand, AKilledRunLeavesNoFile) {
     Process process(Words{build_path("dwell")} + words, options());
     const Fd pipe(open((folder_ / "pipe").c_str(), O_WRONLY | O_CLOEXEC));
     ASSERT_TRUE(write_all(pipe.get(), text));
-    process.signal(SIGKILL);
-    EXPECT_EQ(process.wait().status, 128 + SIGKILL);
     // Without O_TMPFILE, an import's draft has to keep its name.
     const bool hidden(Fd(open(folder_.path().c_str(), O_TMPFILE | O_RDWR, 0600)));
+    // The reader runs ahead, so the draft may not be made yet, or still be on its way into hiding.
+    ASSERT_TRUE(eventually([&] {
+      return hidden ? holds_nameless_file(process) && files().size() == 2 : files().size() == 3;
+    }));
+    process.signal(SIGKILL);
+    EXPECT_EQ(process.wait().status, 128 + SIGKILL);
     EXPECT_EQ(files().size(), hidden ? 2 : 3) << words[0];
     EXPECT_EQ(read_file(folder_ / "out.dwell"), "older");
   }

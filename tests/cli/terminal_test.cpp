@@ -89,6 +89,7 @@ TEST_P(EachCommand, FitsTheWidthButForCommandsToPaste) {
     EXPECT_THAT(text, AllOf(HasSubstr("\n"), Not(HasSubstr("\x1b")), Not(HasSubstr("paged:"))));
     for (const std::string_view line : split(text, '\n')) {
       const bool pasted = trim(line).starts_with("dwell ") || line.starts_with("Dig in: ") ||
+                          trim(line).starts_with("sudo ") ||
                           line.find("try: sudo ") != std::string_view::npos;
       EXPECT_TRUE(pasted || display_width(line) <= columns) << line;
     }

@@ -30,7 +30,8 @@ dwell_precompile(source_headers "")
 function(dwell_defaults target)
   target_include_directories(${target} PUBLIC ${PROJECT_SOURCE_DIR}/src)
   target_compile_options(${target} PRIVATE ${DWELL_WARNINGS} ${DWELL_SANITIZERS})
-  target_link_options(${target} PRIVATE ${DWELL_SANITIZERS} $<$<BOOL:${LLD}>:-fuse-ld=lld>)
+  target_link_options(${target} PRIVATE ${DWELL_SANITIZERS} ${DWELL_LINK_OPTIONS}
+                                        $<$<BOOL:${LLD}>:-fuse-ld=lld>)
 endfunction()
 
 # dwell_library(NAME [EXCEPT file...] [USES target...])

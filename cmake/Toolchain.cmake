@@ -31,6 +31,7 @@ if(CMAKE_BUILD_TYPE STREQUAL "Sanitize")
   set(DWELL_SANITIZERS -fsanitize=address,undefined -fno-sanitize-recover=all -g1)
 elseif(CMAKE_BUILD_TYPE STREQUAL "Threads")
   set(DWELL_SANITIZERS -fsanitize=thread -g1)
+  set(DWELL_LINK_OPTIONS LINKER:--version-script=${PROJECT_SOURCE_DIR}/tests/threads/exports.map)
 elseif(CMAKE_BUILD_TYPE STREQUAL "Fuzz")
   set(CMAKE_CXX_FLAGS_FUZZ "-O1 -D_GLIBCXX_ASSERTIONS")
   set(DWELL_SANITIZERS -fsanitize=address,undefined,fuzzer-no-link -fno-sanitize-recover=all -g1

@@ -51,6 +51,9 @@ class PerfRings {
   // or a cgroup there. Their records from the half second before may be missing.
   bool met_new_cpu() const { return met_new_cpu_; }
 
+  // Each has a file descriptor.
+  std::size_t events() const { return events_.size(); }
+
   // The records that found no room so far, if the events' read_format is PERF_FORMAT_LOST.
   std::uint64_t lost() const;
 

@@ -45,6 +45,21 @@ TEST_F(Targets, ChildrenThatRunAlreadyAreRecordedOnRequest) {
   EXPECT_THAT(pids_in(family), testing::UnorderedElementsAre(pid_of(master), worker));
 }
 
+TEST_F(Targets, AProcessWithMoreThreadsThanDescriptorsKeepsItsNames) {
+  const auto target = live.start_ready(
+      live.workload({"plugin_in_crowd", build_path("tests/workloads/libfirst_plugin.so"), "400"}));
+  const auto recorder =
+      live.start(Words{"prlimit", "--nofile=300"} + live.recorder({"-p", pid_of(*target)}));
+  await_output(*recorder, "recording");
+  target->signal(SIGUSR1);
+  await_output(*target, "loaded\n");
+  const Profile profile = live.interrupt(*recorder);
+
+  EXPECT_EQ(profile.integer("SELECT count(*) FROM threads"), 402);
+  EXPECT_GT(profile.time_under("in_first_plugin"), 0) << profile.heaviest();
+  EXPECT_THAT(profile.outcome().err, HasSubstr("for lack of file descriptors"));
+}
+
 TEST_F(Targets, AnExecFromASecondThread) {
   const Profile profile = live.record(live.workload({"exec_from_thread"}));
 

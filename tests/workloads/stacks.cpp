@@ -100,6 +100,27 @@ DWELL_WORKLOAD(passing_plugins, "LIBRARY...") {
   }
 }
 
+// Once told, the last of so many threads that already exist loads it, and keeps it until told
+// again.
+DWELL_WORKLOAD(plugin_in_crowd, "LIBRARY THREADS") {
+  const Pipe go, end;
+  const std::int64_t count = number(arguments, 1, 100);
+  std::deque<Thread> idle;
+  for (std::int64_t i = 0; i < count; ++i) idle.emplace_back("idle", [&] { end.receive(); });
+  const Thread loader("loader", [&] {
+    go.receive();
+    void* library = dlopen(arguments[0], RTLD_NOW);
+    require(library != nullptr, arguments[0]);
+    reinterpret_cast<void (*)(void (*)())>(dlsym(library, "enter_plugin"))(called_back);
+    say("loaded");
+  });
+  say_ready();
+  wait_until_told();
+  go.send();
+  wait_until_told();
+  for (std::int64_t i = 0; i < count; ++i) end.send();
+}
+
 DWELL_NAMED void handler_on_own_stack(int /*signal*/) {
   const Timed timed(__func__);
   for (int i = 0; i < 3; ++i) sleep_for(5 * kMillisecond);

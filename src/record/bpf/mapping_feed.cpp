@@ -1,7 +1,9 @@
 #include "record/bpf/mapping_feed.h"
 
 #include <fmt/core.h>
+#include <unistd.h>
 
+#include <algorithm>
 #include <cerrno>
 #include <set>
 #include <utility>
@@ -15,6 +17,12 @@ namespace {
 
 constexpr std::size_t kRingBytes = 512 << 10;
 constexpr std::size_t kGapsKept = 256;
+
+// A thread takes one for each CPU. Binaries and the recording need some too.
+std::size_t descriptors_for_events() {
+  const auto limit = static_cast<std::size_t>(sysconf(_SC_OPEN_MAX));
+  return limit - std::min<std::size_t>(limit / 2, 4096);
+}
 
 bool means_gone(int error) { return error == ESRCH || error == ENOENT; }
 
@@ -56,15 +64,30 @@ void MappingFeed::start(const Target& target) {
 
 int MappingFeed::follow_threads(Pid pid) {
   // A thread that starts meanwhile may have inherited nothing, so look again, though not for ever.
-  std::set<Tid> followed;
-
+  std::set<Tid> seen;
+  std::uint64_t unfollowed = 0;
+  const std::size_t most_events = descriptors_for_events();
   for (int round = 0; round < 3; ++round) {
     for (const Tid tid : threads_of(pid)) {
-      const int error = followed.insert(tid).second ? rings_.follow_thread(tid) : 0;
-      if (error != 0 && !means_gone(error)) return error;
+      if (!seen.insert(tid).second) continue;
+      if (rings_.events() >= most_events) {
+        ++unfollowed;
+      } else if (const int error = rings_.follow_thread(tid); error != 0 && !means_gone(error)) {
+        return error;
+      }
     }
   }
+  if (unfollowed == 0) return 0;
+  processes_[pid].has_unfollowed_threads = true;
+  sink_.on(Loss{"threads whose new mappings are seen late, for lack of file descriptors",
+                unfollowed, "raise `ulimit -n`, or record its cgroup with --cgroup"});
   return 0;
+}
+
+void MappingFeed::code_changed(Pid pid, std::uint64_t pages, Nanos ts) {
+  const auto found = processes_.find(pid);
+  if (found == processes_.end() || !found->second.has_unfollowed_threads) return;
+  if (std::exchange(found->second.code_pages, pages) != pages) report_mappings(pid, ts, sink_);
 }
 
 void MappingFeed::take_on(Pid pid, Nanos ts) {

@@ -32,10 +32,13 @@ class MappingFeed {
   void process_appeared(Pid pid, Nanos ts);
   void process_execed(Pid pid, Nanos ts);
   void process_ended(Pid pid);
+  void code_changed(Pid pid, std::uint64_t pages, Nanos ts);
 
  private:
   struct Process {
     unsigned execs_ahead = 0;  // Seen here, and not yet by the BPF program.
+    bool has_unfollowed_threads = false;
+    std::uint64_t code_pages = 0;
   };
 
   struct Gap {

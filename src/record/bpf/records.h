@@ -137,6 +137,7 @@ struct dw_stack {
   struct dw_wait wait;
   __u64 call_start;  // In a trace, when the system call that it is in began.
   __u64 site;        // Of a long wait that has ended, if waits are excused. See sampling.h.
+  __u64 code_pages;  // With DW_NEW_CODE, those of its process.
   struct dw_registers registers;
   __u64 kernel_depth;
   __u64 kernel[DW_KERNEL_FRAMES];

@@ -87,6 +87,9 @@ void Translator::receive(Bytes bytes) {
   if (events_ != nullptr) events_->catch_up(nanos(header.ts) - 1);
   if ((header.flags & DW_PREVIEW) != 0) return on_preview(bytes);
   Thread* thread = header.pid != 0 ? thread_for(header) : nullptr;
+  if ((header.flags & DW_NEW_CODE) != 0) {
+    mappings_.code_changed(pid_of(header), view_as<dw_stack>(bytes).code_pages, nanos(header.ts));
+  }
   if (header.type == DW_WAKER) {
     const auto sleeper = threads_.find(static_cast<Tid>(view_as<dw_stack>(bytes).wait.tid));
     if (sleeper != threads_.end()) sleeper->second.waker.assign(bytes.begin(), bytes.end());

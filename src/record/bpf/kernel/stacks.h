@@ -82,7 +82,7 @@ static __always_inline __u64 take_own_stack(void* context, struct task_struct* t
                                             struct thread* thread, struct dw_stack* record) {
   const __u64 code_pages = task->mm ? task->mm->exec_vm : 0;
   if (code_pages != thread->code_pages) record->header.flags |= DW_NEW_CODE;
-  thread->code_pages = code_pages;
+  record->code_pages = thread->code_pages = code_pages;
   take_own_kernel_stack(context, record);
   return take_own_user_stack(task, record);
 }

@@ -29,10 +29,9 @@ class Seconds(NamedTuple):
 
 def time_both(name: str) -> Seconds:
     """They record the same minute. The load has ended before either is timed."""
-    with new_bench() as bench, contextlib.ExitStack() as recording:
-        with LOADS[name](bench) as load:
-            dwell = recording.enter_context(
-                bench.start_dwell("bpf", ["-F", str(FREQUENCY), "-p", str(load.pid)]))
+    with new_bench() as bench:
+        with LOADS[name](bench) as load, \
+                bench.start_dwell("bpf", ["-F", str(FREQUENCY), "-p", str(load.pid)]) as dwell:
             dwell.wait_for_output("dwell: recording")
             with bench.start([*perf_with_stacks(FREQUENCY), "--mmap-pages", "32M", "--pid",
                               str(load.pid), "--", "sleep", str(SECONDS)]) as perf:

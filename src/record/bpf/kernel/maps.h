@@ -108,7 +108,10 @@ struct {
 
 static __always_inline struct thread* thread_of(struct task_struct* task) {
   struct thread* thread = bpf_task_storage_get(&threads, task, NULL, 0);
-  return thread && !thread->closed ? thread : NULL;
+  if (!thread || thread->closed) return NULL;
+  // A main thread whose id another has taken in an exec ends with the totals of its exit. Its last
+  // switch can come after the new life has begun.
+  return thread->pid == thread->tid && task->pid != task->tgid ? NULL : thread;
 }
 
 static __always_inline struct cpu* this_cpu(void) {

@@ -48,14 +48,16 @@ void survive_file_size_limit() {
   sigaction(SIGXFSZ, &action, nullptr);
 }
 
-// DuckDB keeps the blocks that it has written in memory, up to its limit. A standing limit will not
-// do: a checkpoint that needs more, as one with long C++ names does, ends the database.
+// DuckDB keeps the blocks that it has written in memory, and a remnant of each buffer that a query
+// has freed, until it nears its limit. A limit of nothing clears both. A standing one will not do:
+// a checkpoint that needs more, as one with long C++ names does, ends the database.
 void drop_cached_blocks(const Database& database) {
   try {
-    database.query("SET memory_limit = '16MB'; SET memory_limit = 'none'");
+    database.query("SET memory_limit = '0B'");
   } catch (const DatabaseError&) {
-    // More than that is in use. What could be dropped has been, and the limit is as it was.
+    // Something is in use. What could be dropped has been.
   }
+  database.query("SET memory_limit = 'none'");
 }
 
 // Updates in place: deleted rows would stay in the file. Of rows with one key, the last counts.
@@ -319,7 +321,7 @@ void Writer::write(const Batch& batch) {
   if (impl_->cached_bytes < kBytesBetweenDrops && impl_->commits % kCommitsBetweenDrops != 0)
     return;
   impl_->cached_bytes = 0;
-  drop_cached_blocks(*impl_->database);
+  impl_->attempt(drop_cached_blocks);
 }
 
 void Writer::finish(const Batch& last) {

@@ -47,14 +47,28 @@ Fd open_checked(const std::string& path) {
   return file;
 }
 
+std::uint64_t size_of(const Fd& file) {
+  struct stat status {};
+  DWELL_CHECK(fstat(file.get(), &status) == 0);
+  return status.st_size;
+}
+
+// A thread of DuckDB's that has no task spins until the others have done theirs. A small file has
+// too few rows to share out, so more threads would only burn CPU.
+Database::Settings settings_for(std::uint64_t file_size) {
+  constexpr std::uint64_t kLargestSmallFile = 2'000'000;
+  return file_size <= kLargestSmallFile ? Database::Settings{{"threads", "1"}}
+                                        : Database::Settings{};
+}
+
 }  // namespace
 
 struct Recording::Impl {
   explicit Impl(const std::string& given)
-      : path(given), file(std::make_shared<const Fd>(open_checked(given))) {
-    struct stat status {};
-    DWELL_CHECK(fstat(file->get(), &status) == 0);
-    size = status.st_size;
+      : path(given),
+        file(std::make_shared<const Fd>(open_checked(given))),
+        size(size_of(*file)),
+        database(settings_for(size)) {
     if (!has_duckdb_magic(file->get())) throw not_a_recording(path, size == 0 ? "it is empty" : "");
   }
 

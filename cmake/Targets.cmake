@@ -8,23 +8,25 @@ function(dwell_add_folders parent)
   endforeach()
 endfunction()
 
-# Parsing the usual headers is a quarter of a build, so they are precompiled: once for the source,
-# and once for the tests.
-function(dwell_precompile name optimisation)
-  set(source ${PROJECT_BINARY_DIR}/precompiled.cpp)
-  file(CONFIGURE OUTPUT ${source} CONTENT "")
-  add_library(${name} OBJECT EXCLUDE_FROM_ALL ${source})
-  target_compile_options(${name} PRIVATE ${DWELL_WARNINGS} ${DWELL_SANITIZERS} ${optimisation})
-  target_link_libraries(${name} PRIVATE fmt::fmt)
-  set(headers algorithm array atomic cmath deque functional map memory mutex optional set span string
-              string_view tuple unordered_map unordered_set utility vector fmt/core.h ${ARGN})
-  list(TRANSFORM headers REPLACE "(.+)" "<\\1>")
-  target_precompile_headers(${name} PRIVATE ${headers})
+# Most of a build goes to the templates of libraries, which one unit instantiates only once. So a
+# name in an anonymous namespace must be unique in its target.
+option(DWELL_UNITY "Compile each target as one unit: quicker from scratch, slower after an edit" ON)
+
+# Replaces the target's sources with one that includes them. CMake's own UNITY_BUILD writes absolute
+# paths into that, which would keep checkouts from sharing their objects through ccache.
+function(dwell_join_sources target)
+  get_target_property(sources ${target} SOURCES)
+  set(text "")
+  foreach(source IN LISTS sources)
+    cmake_path(ABSOLUTE_PATH source)
+    cmake_path(RELATIVE_PATH source BASE_DIRECTORY ${PROJECT_SOURCE_DIR})
+    string(APPEND text "#include \"${source}\"\n")
+  endforeach()
+  set(joined ${CMAKE_CURRENT_BINARY_DIR}/${target}.joined.cpp)
+  file(CONFIGURE OUTPUT ${joined} CONTENT "${text}")
+  set_property(TARGET ${target} PROPERTY SOURCES ${joined})
+  target_compile_options(${target} PRIVATE -iquote${PROJECT_SOURCE_DIR})
 endfunction()
-if(NOT CMAKE_CXX_COMPILER_ID STREQUAL "GNU")
-  set(CMAKE_DISABLE_PRECOMPILE_HEADERS ON)
-endif()
-dwell_precompile(source_headers "")
 
 # Warnings, sanitizers and the include root.
 function(dwell_defaults target)
@@ -32,6 +34,9 @@ function(dwell_defaults target)
   target_compile_options(${target} PRIVATE ${DWELL_WARNINGS} ${DWELL_SANITIZERS})
   target_link_options(${target} PRIVATE ${DWELL_SANITIZERS} ${DWELL_LINK_OPTIONS}
                                         $<$<BOOL:${LLD}>:-fuse-ld=lld>)
+  if(DWELL_UNITY)
+    dwell_join_sources(${target})
+  endif()
 endfunction()
 
 # dwell_library(NAME [EXCEPT file...] [USES target...])
@@ -42,10 +47,6 @@ function(dwell_library name)
   list(REMOVE_ITEM sources ${arg_EXCEPT} "")
   add_library(${name} STATIC ${sources})
   dwell_defaults(${name})
-  # When it optimises with a precompiled header, GCC 12 sees overflows in std::string that are none.
-  if(CMAKE_BUILD_TYPE MATCHES "Sanitize|Threads")
-    set_property(TARGET ${name} PROPERTY PRECOMPILE_HEADERS_REUSE_FROM source_headers)
-  endif()
   target_link_libraries(${name} PUBLIC ${arg_USES})
 endfunction()
 
@@ -68,6 +69,23 @@ dwell_embedded_${symbol}_end:
                      COMMAND ${CMAKE_C_COMPILER} -c ${source} -o ${source}.o
                      COMMENT "Embedding ${symbol}")
   target_sources(${target} PRIVATE ${source}.o)
+endfunction()
+
+# The headers that nearly every test includes, parsed once.
+function(dwell_precompile_test_headers)
+  if(NOT CMAKE_CXX_COMPILER_ID STREQUAL "GNU")
+    set(CMAKE_DISABLE_PRECOMPILE_HEADERS ON PARENT_SCOPE)
+  endif()
+  set(source ${PROJECT_BINARY_DIR}/precompiled.cpp)
+  file(CONFIGURE OUTPUT ${source} CONTENT "")
+  add_library(test_headers OBJECT EXCLUDE_FROM_ALL ${source})
+  target_compile_options(test_headers PRIVATE ${DWELL_WARNINGS} ${DWELL_SANITIZERS} -O0)
+  target_link_libraries(test_headers PRIVATE fmt::fmt GTest::gmock)
+  set(headers algorithm array atomic cmath deque filesystem functional map memory mutex optional set
+              span string string_view thread tuple unordered_map unordered_set utility vector
+              fmt/core.h gmock/gmock.h)
+  list(TRANSFORM headers REPLACE "(.+)" "<\\1>")
+  target_precompile_headers(test_headers PRIVATE ${headers})
 endfunction()
 
 # Test code is compiled without optimisation, which halves its build time.

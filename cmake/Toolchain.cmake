@@ -9,6 +9,9 @@ if(NOT CMAKE_BUILD_TYPE)
 endif()
 set(CMAKE_C_FLAGS_RELEASE "-O2")
 set(CMAKE_CXX_FLAGS_RELEASE "-O2")
+# It compiles as quickly as -O0 under the sanitizers, and runs much quicker.
+set(CMAKE_CXX_FLAGS_SANITIZE "-Og")
+set(CMAKE_CXX_FLAGS_THREADS "-Og")
 
 set(DWELL_WARNINGS -Wall -Wextra -Wshadow -Wconversion -Wno-sign-conversion
                    -Wno-missing-field-initializers)
@@ -16,9 +19,9 @@ option(DWELL_WERROR "Treat warnings as errors; they are kept clean for GCC 12" O
 if(DWELL_WERROR)
   list(APPEND DWELL_WARNINGS -Werror)
 endif()
-if(CMAKE_BUILD_TYPE MATCHES "Sanitize|Threads")
-  # There the source has a precompiled header too, which a library's own flags may not fit.
-  list(APPEND DWELL_WARNINGS -Wno-error=invalid-pch)
+if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU")
+  # It takes a source file that is part of a larger unit for a header.
+  list(APPEND DWELL_WARNINGS $<$<COMPILE_LANGUAGE:CXX>:-Wno-subobject-linkage>)
 endif()
 if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU" AND CMAKE_CXX_COMPILER_VERSION VERSION_LESS 13)
   # GCC 12 reports overlaps that do not exist in std::string concatenation (GCC bug 105329).
@@ -28,7 +31,10 @@ endif()
 # Per target rather than global: the workloads that tests record must stay ordinary programs.
 set(DWELL_SANITIZERS "")
 if(CMAKE_BUILD_TYPE STREQUAL "Sanitize")
-  set(DWELL_SANITIZERS -fsanitize=address,undefined -fno-sanitize-recover=all -g1)
+  # UBSan describes every check in data with pointers. Relocating them all, and searching them for
+  # leaks, would be half of a short run.
+  set(DWELL_SANITIZERS -fsanitize=address,undefined -fno-sanitize-recover=all -g1 -fdata-sections)
+  set(DWELL_LINK_OPTIONS -no-pie LINKER:--gc-sections)
 elseif(CMAKE_BUILD_TYPE STREQUAL "Threads")
   set(DWELL_SANITIZERS -fsanitize=thread -g1)
   set(DWELL_LINK_OPTIONS LINKER:--version-script=${PROJECT_SOURCE_DIR}/tests/threads/exports.map)

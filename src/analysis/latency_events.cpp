@@ -12,7 +12,7 @@
 namespace dwell {
 namespace {
 
-enum Field : std::uint8_t { kTs, kDur, kCount, kKey, kName, kThread, kState, kCpu, kDevice, kIdle };
+enum Field : std::uint8_t { kTs, kDur, kWaits, kKey, kName, kThread, kState, kCpu, kDevice, kIdle };
 
 class EventLoader : public ResultSink {
  public:
@@ -28,7 +28,7 @@ class EventLoader : public ResultSink {
     for (std::size_t row = 0; row < block.size(); ++row) {
       LatencyEvents::Event& event = block[row];
       event = {rows.integer(row, kTs), rows.integer(row, kDur),
-               static_cast<float>(rows.real(row, kCount)), source_of(rows, row)};
+               static_cast<float>(rows.real(row, kWaits)), source_of(rows, row)};
       LatencyEvents::Source& source = events_.sources[event.source];
       source.least = std::min(source.least, event.dur);
       source.most = std::max(source.most, event.dur);

@@ -13,7 +13,7 @@ using Event = LatencyEvents::Event;
 // Lengths are counted in steps: each one below 256, and above that 128 for each power of two. That
 // takes a shift where a logarithm would take most of the pass.
 constexpr int kStepBits = 7;
-constexpr Nanos kLongest = std::numeric_limits<Nanos>::max();
+constexpr Nanos kNoLimit = std::numeric_limits<Nanos>::max();
 
 std::size_t step_of(Nanos dur) {
   const auto bits = static_cast<int>(std::bit_width(static_cast<std::uint64_t>(dur)));
@@ -72,7 +72,7 @@ class LengthTally {
     Nanos most = 0;
   };
   std::vector<Step> steps_;
-  Nanos least_ = kLongest;
+  Nanos least_ = kNoLimit;
   double total_ = 0;
 };
 
@@ -93,7 +93,7 @@ class LatencyMapper {
 
   LatencyMap run() {
     const Nanos from = options_.selection.from.value_or(std::numeric_limits<Nanos>::min());
-    const Nanos to = options_.selection.to.value_or(kLongest);
+    const Nanos to = options_.selection.to.value_or(kNoLimit);
     for (const std::vector<Event>& block : events_.blocks) {
       for (const Event& event : block) {
         if (event.ts >= to || event.ts + std::max<Nanos>(event.dur, 1) <= from) continue;
@@ -180,7 +180,7 @@ class LatencyMapper {
   }
 
   void rank(const Event& event) {
-    if (event.dur < threshold_ || event.dur > options_.outliers_most.value_or(kLongest)) return;
+    if (event.dur < threshold_ || event.dur > options_.outliers_most.value_or(kNoLimit)) return;
     // A heap with the shortest on top.
     std::vector<const Event*>& kept = map_.outliers;
     kept.push_back(&event);
@@ -209,7 +209,7 @@ class LatencyMapper {
   Nanos shortest_;
   std::vector<LengthTally> tallies_;  // By name.
   std::vector<Verdict> verdicts_;     // By source.
-  Nanos least_ = kLongest;
+  Nanos least_ = kNoLimit;
   Nanos most_ = 0;
   std::vector<std::size_t> row_of_step_;
   std::size_t rows_ = 0;

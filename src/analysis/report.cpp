@@ -10,7 +10,7 @@
 namespace dwell {
 namespace {
 
-constexpr std::size_t kMostPlaces = 6;
+constexpr std::size_t kMostReportedPlaces = 6;
 // A threshold relative to the parent prunes next to nothing from a large program's tree.
 constexpr std::size_t kMostFractalNodes = 5000;
 
@@ -45,7 +45,7 @@ Report make_report(const Recording& recording, const Profile& profile, ReportOpt
   const bool wall = profile.event().is_wall();
   const Nanos duration = wall ? report.overview.number("duration_ns") : 0;
   // Without states there is one list, which has the room of both.
-  const std::size_t most = profile.has_states() ? kMostPlaces : 2 * kMostPlaces;
+  const std::size_t most = profile.has_states() ? kMostReportedPlaces : 2 * kMostReportedPlaces;
   report.places = find_places(profile, std::min(most, options.limit));
   drop_light_places(report.places.running, share_of(running, options.threshold), duration);
   drop_light_places(report.places.waiting, least, duration);

@@ -33,7 +33,7 @@ std::optional<Nanos> unit_named(std::string_view name) {
       {"m", 60 * kSecond},
       {"min", 60 * kSecond},
       {"h", 3600 * kSecond},
-      {"d", 86400 * kSecond},
+      {"d", kDay},
   }};
   for (const auto& [unit, length] : kUnits) {
     if (unit == name) return length;

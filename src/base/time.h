@@ -12,6 +12,7 @@ using Nanos = std::int64_t;
 inline constexpr Nanos kMicrosecond = 1'000;
 inline constexpr Nanos kMillisecond = 1'000'000;
 inline constexpr Nanos kSecond = 1'000'000'000;
+inline constexpr Nanos kDay = 86'400 * kSecond;
 
 Nanos monotonic_now();
 Nanos realtime_now();

@@ -52,7 +52,8 @@ struct Transfer {
   bool timed_out = false;
 };
 
-std::mutex mutex;  // Guards the two below, and keeps two threads from fetching one file.
+// Guards the two below, and keeps two threads from fetching one file.
+std::mutex fetching_mutex;
 Transfer transfer;
 Nanos resting_until = 0;  // A server runs for long, and debuginfod may come back.
 
@@ -111,7 +112,7 @@ void note_failure(int error, const std::string& build_id, Nanos took) {
 
 std::optional<std::string> fetch_debug_file(const std::string& build_id, const std::string& label) {
   if (trim(environment(DEBUGINFOD_URLS_ENV_VAR)).empty()) return std::nullopt;
-  const std::lock_guard lock(mutex);
+  const std::lock_guard lock(fetching_mutex);
   if (monotonic_now() < resting_until) {
     return cached_size(build_id) > 0 ? std::optional(cache_path(build_id)) : std::nullopt;
   }

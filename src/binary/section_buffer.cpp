@@ -16,7 +16,7 @@ namespace {
 
 constexpr std::size_t kPadding = 16;
 constexpr std::size_t kMemoryBudget = std::size_t{32} << 20;
-constexpr std::size_t kBlock = std::size_t{128} << 10;
+constexpr std::size_t kInflatedBlock = std::size_t{128} << 10;
 
 std::atomic<std::size_t> bytes_in_memory{0};
 
@@ -35,7 +35,7 @@ Fd temporary_file(std::uint64_t size) {
 std::unique_ptr<SectionBuffer> SectionBuffer::fill(std::uint64_t size, const ByteSource& source) {
   auto buffer = std::make_unique<SectionBuffer>();
   buffer->size_ = size;
-  const bool spill = size > kBlock && bytes_in_memory + size > kMemoryBudget;
+  const bool spill = size > kInflatedBlock && bytes_in_memory + size > kMemoryBudget;
   const Fd file = spill ? temporary_file(size + kPadding) : Fd();
   if (file ? buffer->fill_file(file.get(), source) : buffer->fill_memory(source)) return buffer;
   return nullptr;
@@ -50,9 +50,9 @@ bool SectionBuffer::fill_memory(const ByteSource& source) {
 
 bool SectionBuffer::fill_file(int fd, const ByteSource& source) {
   in_file_ = true;
-  std::vector<std::byte> block(kBlock);
-  for (std::size_t done = 0; done < size_; done += kBlock) {
-    const std::size_t size = std::min(kBlock, size_ - done);
+  std::vector<std::byte> block(kInflatedBlock);
+  for (std::size_t done = 0; done < size_; done += kInflatedBlock) {
+    const std::size_t size = std::min(kInflatedBlock, size_ - done);
     if (!source({block.data(), size})) return false;
     if (!write_all(fd, {reinterpret_cast<const char*>(block.data()), size})) return false;
   }

@@ -18,7 +18,6 @@ namespace dwell {
 namespace {
 
 using Source = Configuration::Source;
-using Kind = ConfigLine::Kind;
 
 constexpr std::string_view kSection = "call-graph";
 constexpr std::size_t kMostIncludeDepth = 10;
@@ -72,7 +71,7 @@ class Loader {
     const auto bytes = config_bytes(path);
     result_.files.push_back({path, bytes.has_value()});
     for (ConfigLine& line : parse_config(bytes.value_or(""))) {
-      if (line.kind != Kind::assignment || line.section != kSection) continue;
+      if (line.kind != ConfigLine::Kind::assignment || line.section != kSection) continue;
       const std::string origin = fmt::format("{}:{}", path, line.number);
       const ConfigKey* key = key_named(line.key);
       // As in "dwarf,16384". After "fp" the number is a depth, which dwell does not limit.
@@ -163,12 +162,12 @@ class Loader {
 
   void obey(const ConfigLine& line, const std::string& path) {
     const std::string place = fmt::format("{}:{}", path, line.number);
-    if (line.kind == Kind::malformed) {
+    if (line.kind == ConfigLine::Kind::malformed) {
       throw Error(fmt::format("{}: expected [SECTION] or KEY = VALUE, found '{}'", place,
                               line.value.substr(0, kMostQuoted)),
                   "correct the line, or start it with # to make it a comment");
     }
-    if (line.kind == Kind::section) {
+    if (line.kind == ConfigLine::Kind::section) {
       if (line.section == kSection || line.section == "include") return;
       const auto meant = nearest(line.section, {std::string(kSection), "include"});
       throw Error(fmt::format("{}: unknown section [{}]", place, line.section),

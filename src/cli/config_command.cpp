@@ -51,7 +51,7 @@ std::string as_json(const Configuration& configuration) {
   return json.end_array().end_object().take();
 }
 
-int run(const Arguments& arguments) {
+int run_config(const Arguments& arguments) {
   const Configuration configuration = load_configuration(arguments);
   const bool json = arguments.text("--format") == "json";
   write_stdout(json ? as_json(configuration) : as_text(configuration));
@@ -79,7 +79,7 @@ Command config_command() {
       .examples = {{"dwell config", "Show the settings in force."},
                    {"dwell config --order callee --format json",
                     "Show them as a command with that flag would have them, as JSON."}},
-      .run = run,
+      .run = run_config,
   };
 }
 

@@ -59,7 +59,7 @@ void write_flame(const Diff& diff, const std::string& filters, ResultFile& outpu
   output.finish();
 }
 
-int run(const Arguments& arguments) {
+int run_diff(const Arguments& arguments) {
   if (!arguments.has("AFTER")) {
     throw UsageError("diff needs two recordings", "dwell diff recording.dwell.old recording.dwell");
   }
@@ -122,7 +122,7 @@ Command diff_command() {
                     "Compare recordings of different lengths, and draw the change."},
                    {"dwell diff good.dwell bad.dwell --state running --format json",
                     "Give the change in CPU time to another program."}},
-      .run = run,
+      .run = run_diff,
   };
 }
 

@@ -11,7 +11,7 @@
 namespace dwell {
 namespace {
 
-int run(const Arguments& arguments) {
+int run_doctor(const Arguments& arguments) {
   const std::optional<std::string> binary = arguments.text("BINARY");
   const std::optional<long> pid = arguments.integer("--pid", 1, std::numeric_limits<int>::max());
   if (binary && pid) throw UsageError("give a binary or -p, not both", "dwell doctor --help");
@@ -51,7 +51,7 @@ Command doctor_command() {
                    {"dwell doctor redis-server", "See what a program's stacks will lack."},
                    {"dwell doctor -p 4312 --format json",
                     "The same for a running process, as JSON."}},
-      .run = run,
+      .run = run_doctor,
   };
 }
 

@@ -62,7 +62,7 @@ void describe_samples(const Reading& reading) {
   say("the export has the events " + with_separators(names) + "; --event chooses one");
 }
 
-int run(const Arguments& arguments) {
+int run_export(const Arguments& arguments) {
   const CallGraphSettings settings = call_graph_settings(arguments);
   const std::string path = arguments.text("--output").value_or("-");
   const std::string format = format_of(arguments, path);
@@ -109,7 +109,7 @@ Command export_command() {
                    {"dwell export -o profile.pb.gz", "Export for go tool pprof."},
                    {"dwell export -o trace.pftrace", "Export for Perfetto's UI."},
                    {"dwell export --table waits -o waits.parquet", "Export the waits for pandas."}},
-      .run = run,
+      .run = run_export,
   };
 }
 

@@ -42,7 +42,7 @@ FlameOptions captions(const Reading& reading, const Profile& profile, const Tree
   return options;
 }
 
-int run(const Arguments& arguments) {
+int run_flame(const Arguments& arguments) {
   const Configuration configuration = load_configuration(arguments);
   const CallGraphSettings& settings = configuration.call_graph;
   const Reading reading = open_reading(arguments);
@@ -103,7 +103,7 @@ Command flame_command() {
                    {"dwell flame --inverted --no-kernel -o inverted.svg",
                     "Gather the time by innermost function."},
                    {"dwell flame --state running -o cpu.svg", "Draw a plain CPU flame graph."}},
-      .run = run,
+      .run = run_flame,
   };
 }
 

@@ -11,7 +11,7 @@
 namespace dwell {
 namespace {
 
-int run(const Arguments& arguments) {
+int run_idle(const Arguments& arguments) {
   const std::optional<std::string> plot = plot_path(arguments);
   const IdleLimits limits{arguments.integer("--busy", 0, 65535), arguments.duration("--blip")};
   const Reading reading = open_reading(arguments);
@@ -53,7 +53,7 @@ Command idle_command() {
                    {"dwell idle --busy 4 --min-wait 50ms --each",
                     "List each stretch of 50 ms or more with at most four CPUs busy."},
                    {"dwell idle -o cpus.svg", "Plot the busy CPUs too."}},
-      .run = run,
+      .run = run_idle,
   };
 }
 

@@ -20,7 +20,7 @@ bool same_file(const std::string& left, const std::string& right) {
          first.st_dev == second.st_dev && first.st_ino == second.st_ino;
 }
 
-int run(const Arguments& arguments) {
+int run_import(const Arguments& arguments) {
   const std::optional<std::string> source = arguments.text("SOURCE");
   if (!source) throw UsageError("no file to import", "dwell import perf.data -o FILE");
   const std::string output = arguments.text("--output").value_or("recording.dwell");
@@ -66,7 +66,7 @@ Command import_command() {
                    {"dwell import board.data --sysroot rootfs -o board.dwell",
                     "Name the frames of another machine's profile."},
                    {"trace-cmd report | dwell import - -o trace.dwell", "Read from a pipe."}},
-      .run = run,
+      .run = run_import,
   };
 }
 

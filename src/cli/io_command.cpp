@@ -45,7 +45,7 @@ std::optional<TracepointPair> pair_of(const Arguments& arguments) {
   return pair;
 }
 
-int run(const Arguments& arguments) {
+int run_io(const Arguments& arguments) {
   const std::optional<std::string> plot = plot_path(arguments);
   const IoRequest request{arguments.text("--device"), pair_of(arguments)};
   const Reading reading = open_reading(arguments);
@@ -94,7 +94,7 @@ Command io_command() {
             "Plot the curves, with gaps of 20 ms or more marked."},
            {"dwell io --start nvme:nvme_setup_cmd --end nvme:nvme_complete_rq --key qid,cid",
             "Look at a driver's own commands."}},
-      .run = run,
+      .run = run_io,
   };
 }
 

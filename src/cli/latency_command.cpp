@@ -23,7 +23,7 @@ namespace {
 // In the order of LatencyKind.
 std::vector<std::string> kind_names() { return {"waits", "runqueue", "syscalls", "irqs", "block"}; }
 
-LatencyOptions options_of(const Arguments& arguments) {
+LatencyOptions latency_options_of(const Arguments& arguments) {
   if (arguments.has("--of") && arguments.has("--query")) {
     throw UsageError("--of and --query both say what to measure", "give one of them");
   }
@@ -94,8 +94,8 @@ Plot plot_of(const Reading& reading, const Latencies& latencies, LatencyKind of,
   return plot;
 }
 
-int run(const Arguments& arguments) {
-  const LatencyOptions options = options_of(arguments);
+int run_latency(const Arguments& arguments) {
+  const LatencyOptions options = latency_options_of(arguments);
   const std::optional<std::string> path = plot_path(arguments);
   const Reading reading = open_reading(arguments);
   const Recording& recording = reading.recording;
@@ -163,7 +163,7 @@ Command latency_command() {
                     "See when the disk was slow."},
                    {"dwell latency --query 'SELECT ts, dur FROM idle_gaps'",
                     "Measure how long CPUs stayed idle."}},
-      .run = run,
+      .run = run_latency,
   };
 }
 

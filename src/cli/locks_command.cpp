@@ -19,7 +19,7 @@ constexpr const char* kWaitsOnHottest = R"(
           ORDER BY kind <> 'lock', ns DESC LIMIT 7) hot
       ON hot.lock_id IS NOT DISTINCT FROM wait.lock_id AND hot.kind = wait.kind)";
 
-int run(const Arguments& arguments) {
+int run_locks(const Arguments& arguments) {
   const std::optional<std::string> plot = plot_path(arguments);
   const bool as_tree = arguments.has("--tree");
   const std::size_t most = most_rows(arguments, as_tree ? kEdgesOnAScreen : kLocksOnAScreen);
@@ -72,7 +72,7 @@ Command locks_command() {
       .examples = {{"dwell locks", "Find the hottest locks in recording.dwell."},
                    {"dwell locks --min-wait 1ms -o locks.svg", "Show and plot the longer waits."},
                    {"dwell locks --tree", "Follow the wakes in a trace."}},
-      .run = run,
+      .run = run_locks,
   };
 }
 

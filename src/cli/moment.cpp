@@ -51,7 +51,6 @@ std::optional<Nanos> read_as(const char* format, const std::string& text, std::t
 
 // On the day that brings it nearest to the recording, which may have run over midnight.
 std::optional<Nanos> read_time_of_day(const std::string& text, Nanos start, Nanos duration) {
-  constexpr Nanos kDay = 86400 * kSecond;
   std::optional<Nanos> best;
   const auto distance = [&](Nanos moment) { return std::abs(moment - start - duration / 2); };
   for (const Nanos day : {start - kDay, start, start + kDay}) {

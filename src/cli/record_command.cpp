@@ -65,7 +65,7 @@ std::optional<FlightOptions> flight_options(const Arguments& arguments, RecordOp
   return options;
 }
 
-int run(const Arguments& arguments) {
+int run_record(const Arguments& arguments) {
   const CallGraphSettings call_graph = call_graph_settings_for_recording(arguments);
   SessionOptions options{
       .backend = arguments.text("--backend").value_or("auto"),
@@ -143,7 +143,7 @@ Command record_command() {
                     "A service at a low rate, with every stall"},
                    {"dwell record -p 4312 --last 30s --trigger 200ms",
                     "Write nothing until it stalls, then the 30 s before"}},
-      .run = run};
+      .run = run_record};
 }
 
 }  // namespace dwell

@@ -43,7 +43,7 @@ int write_page(const Arguments& arguments, const std::string& path) {
   return 0;
 }
 
-int run(const Arguments& arguments) {
+int run_report(const Arguments& arguments) {
   if (const auto path = arguments.text("--output")) return write_page(arguments, *path);
   const CallGraphSettings settings = call_graph_settings(arguments);
   const Reading reading = open_reading(arguments, Losses::listed);
@@ -103,7 +103,7 @@ Command report_command() {
                     "Show only waits, and set the short ones aside."},
                    {"dwell report --to 500ms --format json",
                     "Give the first half second to another program."}},
-      .run = run,
+      .run = run_report,
   };
 }
 

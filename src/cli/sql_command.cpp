@@ -42,7 +42,7 @@ void run_script(SqlShell& shell, std::string_view script) {
   }
 }
 
-int run(const Arguments& given) {
+int run_sql(const Arguments& given) {
   const Arguments arguments = with_query_found(given);
   if (arguments.text("FILE") == "-" && arguments.text("QUERY").value_or("-") == "-") {
     throw UsageError("the file and the query cannot both come from standard input",
@@ -93,7 +93,7 @@ Command sql_command() {
             "List the ten longest waits as CSV."},
            {"dwell sql recording.dwell '.schema waits'", "Describe the columns of a view."},
            {"dwell sql", "Open a prompt on recording.dwell."}},
-      .run = run,
+      .run = run_sql,
   };
 }
 

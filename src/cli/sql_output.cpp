@@ -15,8 +15,6 @@
 namespace dwell {
 namespace {
 
-using Kind = Value::Kind;
-
 std::vector<std::string> column_names(const Result& result) {
   std::vector<std::string> names;
   for (std::size_t i = 0; i < result.columns(); ++i) names.push_back(result.column_name(i));
@@ -48,7 +46,7 @@ class TablePrinter : public ResultSink {
       std::vector<std::string>& cells = rows_.emplace_back();
       for (std::size_t column = 0; column < columns_.size(); ++column) {
         const Value value = result.value(row, column);
-        if (value.kind == Kind::number) columns_[column].align = Table::Align::right;
+        if (value.kind == Value::Kind::number) columns_[column].align = Table::Align::right;
         cells.push_back(to_text(value));
       }
     }
@@ -115,8 +113,9 @@ class SeparatedPrinter : public ResultSink {
     for (std::size_t row = 0; row < result.rows(); ++row) {
       for (std::size_t column = 0; column < result.columns(); ++column) {
         const Value value = result.value(row, column);
-        lines += value.kind == Kind::null || value.kind == Kind::number ? value.text
-                                                                        : field(to_text(value));
+        lines += value.kind == Value::Kind::null || value.kind == Value::Kind::number
+                     ? value.text
+                     : field(to_text(value));
         lines += separator_;
       }
       lines.back() = '\n';
@@ -138,16 +137,16 @@ class SeparatedPrinter : public ResultSink {
 };
 
 void write_json(JsonWriter& json, const Value& value) {
-  if (value.kind == Kind::null ||
-      (value.kind == Kind::number && value.text.find('n') != std::string::npos)) {
+  if (value.kind == Value::Kind::null ||
+      (value.kind == Value::Kind::number && value.text.find('n') != std::string::npos)) {
     json.null();  // JSON has no "nan" or "inf".
-  } else if (value.kind == Kind::number || value.kind == Kind::boolean) {
+  } else if (value.kind == Value::Kind::number || value.kind == Value::Kind::boolean) {
     json.verbatim(value.text);
-  } else if (value.kind == Kind::text) {
+  } else if (value.kind == Value::Kind::text) {
     json.value(value.text);
-  } else if (value.kind == Kind::json) {
+  } else if (value.kind == Value::Kind::json) {
     json.embed(value.text);
-  } else if (value.kind == Kind::list || is_tuple(value)) {
+  } else if (value.kind == Value::Kind::list || is_tuple(value)) {
     json.begin_array();
     for (const Value& item : value.items) write_json(json, item);
     json.end_array();

@@ -34,7 +34,7 @@ std::string describe(const std::string& path, const Resymbolized& result) {
   return text;
 }
 
-int run(const Arguments& arguments) {
+int run_symbolize(const Arguments& arguments) {
   const DebugSearch search{.directories = folders_of(arguments, "--debug-dir")};
   std::signal(SIGXFSZ, SIG_IGN);  // At the limit on file size, the draft must be removed.
   const std::string path = arguments.text("FILE").value_or("recording.dwell");
@@ -62,7 +62,7 @@ Command symbolize_command() {
       .examples = {{"dwell symbolize server.dwell --debug-dir build/symbols",
                     "Name a recording from production with the files of its build."},
                    {"dwell symbolize", "Use debug packages installed since the recording."}},
-      .run = run,
+      .run = run_symbolize,
   };
 }
 

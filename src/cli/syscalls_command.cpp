@@ -44,7 +44,7 @@ void plot_calls(const Reading& reading, const SyscallReport& report, const std::
   plot_lengths(reading, heaviest_calls(every_call), title, path);
 }
 
-int run(const Arguments& arguments) {
+int run_syscalls(const Arguments& arguments) {
   const std::optional<std::string> plot = plot_path(arguments);
   const std::size_t most = most_rows(arguments, kRowsOnAScreen);
   const Reading reading = open_reading(arguments, Losses::listed);
@@ -92,7 +92,7 @@ Command syscalls_command() {
                    {"dwell syscalls --min-wait 50ms --exclude poll,futex",
                     "List the slow calls, other than those that are meant to wait."},
                    {"dwell syscalls -o calls.svg", "Plot how long they took."}},
-      .run = run,
+      .run = run_syscalls,
   };
 }
 

@@ -41,7 +41,7 @@ QueryLimits limits_of(const Arguments& arguments) {
   return limits;
 }
 
-int run(const Arguments& arguments) {
+int run_ui(const Arguments& arguments) {
   const HostAndPort address = parse_listen_address(arguments.text("--listen").value_or("0"));
   const QueryLimits limits = limits_of(arguments);
   const ImportOptions imports = import_options_of(arguments);
@@ -83,7 +83,7 @@ Command ui_command() {
                    {"dwell ui after.dwell --baseline before.dwell", "See what a change did."},
                    {"dwell ui --no-open --listen 127.0.0.1:8080",
                     "Serve on a known port, for ssh -L 8080:localhost:8080."}},
-      .run = run,
+      .run = run_ui,
   };
 }
 

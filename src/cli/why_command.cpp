@@ -37,7 +37,7 @@ std::string path_svg(const Profile& profile, const why::Answer& answer,
        .subtitle = headline(profile, answer) + (filters.empty() ? "" : "; " + filters)});
 }
 
-int run(const Arguments& arguments) {
+int run_why(const Arguments& arguments) {
   const std::string format = format_of(arguments);
   const bool slowest = arguments.has("--slowest");
   Arguments filters = arguments;
@@ -98,7 +98,7 @@ Command why_command() {
                    {"dwell why --slowest", "Name what sets the slowest requests apart."},
                    {"dwell why --slowest --intervals 'SELECT thread_id, ts, dur FROM waits'",
                     "Do the same for intervals of your own."}},
-      .run = run,
+      .run = run_why,
   };
 }
 

@@ -21,10 +21,12 @@ constexpr const char* kTables = R"(
 
 }  // namespace
 
+std::string_view wait_kinds_sql() { return embedded_wait_kinds_sql(); }
+
 std::vector<ForWork> are_for_work(const std::vector<Sleep>& sleeps) {
   if (sleeps.empty()) return {};
   const Database database({{"threads", "1"}, {"allocator_flush_threshold", "0B"}});
-  database.query(std::string(kTables).append(embedded_wait_kinds_sql()));
+  database.query(std::string(kTables).append(wait_kinds_sql()));
   std::map<std::string_view, std::uint32_t> numbers;
   std::uint32_t id = 0;
   append(database, "sleeps_asked", sleeps, [&](Appender& out, const Sleep& sleep) {

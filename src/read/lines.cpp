@@ -7,7 +7,6 @@
 namespace dwell {
 namespace {
 
-constexpr auto kNone = std::string_view::npos;
 constexpr char kEscape = '\x1b';
 constexpr std::string_view kByteOrderMark = "\xef\xbb\xbf";
 // A terminal adds a CR of its own to CRLF.
@@ -19,9 +18,9 @@ std::size_t find_cr_or_lf(std::string_view text, std::size_t from) {
   for (; from < text.size(); from += kBlock) {
     const std::string_view block = text.substr(from, kBlock);
     const std::size_t at = std::min(block.find('\n'), block.find('\r'));
-    if (at != kNone) return from + at;
+    if (at != std::string_view::npos) return from + at;
   }
-  return kNone;
+  return std::string_view::npos;
 }
 
 std::size_t ending_size(std::string_view text) {
@@ -32,21 +31,21 @@ std::size_t ending_size(std::string_view text) {
 std::size_t control_sequence_size(std::string_view text) {
   if (text.starts_with("\x1b[")) {
     const std::size_t last = text.find_first_not_of("0123456789;:?", 2);
-    return last != kNone && text[last] >= '@' && text[last] <= '~' ? last + 1 : 0;
+    return last != std::string_view::npos && text[last] >= '@' && text[last] <= '~' ? last + 1 : 0;
   }
   // A prompt sets the window's title.
   if (text.starts_with("\x1b]")) {
     const std::size_t last = text.find_first_of("\a\x1b", 2);
-    if (last != kNone && text[last] == '\a') return last + 1;
-    return last != kNone && text.substr(last).starts_with("\x1b\\") ? last + 2 : 0;
+    if (last != std::string_view::npos && text[last] == '\a') return last + 1;
+    return last != std::string_view::npos && text.substr(last).starts_with("\x1b\\") ? last + 2 : 0;
   }
   return text.starts_with("\x1b(B") ? 3 : 0;  // Part of `tput sgr0`.
 }
 
 std::string_view without_colours(std::string_view line, std::string& copy) {
   std::size_t at = line.find(kEscape);
-  if (at == kNone) return line;
-  for (copy.clear(); at != kNone; at = line.find(kEscape)) {
+  if (at == std::string_view::npos) return line;
+  for (copy.clear(); at != std::string_view::npos; at = line.find(kEscape)) {
     const std::size_t size = control_sequence_size(line.substr(at));
     const std::size_t kept = size == 0 ? at + 1 : at;
     copy += line.substr(0, kept);
@@ -67,9 +66,10 @@ std::vector<std::string> whole_lines(std::string_view text, bool ends_here) {
   std::vector<std::string> lines;
   for (std::string copy; !text.empty();) {
     const std::size_t end = find_cr_or_lf(text, 0);
-    if (end == kNone && !ends_here) break;
+    if (end == std::string_view::npos && !ends_here) break;
     lines.emplace_back(without_colours(without_mark(text.substr(0, end)), copy));
-    text.remove_prefix(end == kNone ? text.size() : end + ending_size(text.substr(end)));
+    text.remove_prefix(end == std::string_view::npos ? text.size()
+                                                     : end + ending_size(text.substr(end)));
   }
   return lines;
 }
@@ -78,7 +78,7 @@ Lines::Lines(Input& input, Import& import) : input_(input), import_(import) {}
 
 std::optional<std::string_view> Lines::next() {
   import_.step([this] { return input_.progress(); });
-  const std::size_t end = plain_ ? ahead_.find('\n') : kNone;
+  const std::size_t end = plain_ ? ahead_.find('\n') : std::string_view::npos;
   if (end > kLongestLine) return next_with_care();  // Or there is none.
   const std::string_view line(ahead_.data(), end);
   consume(end + 1);
@@ -96,17 +96,18 @@ bool Lines::read_more() {
   ahead_ = input_.peek(had + 1);
   const std::string_view unchecked = ahead_.substr(plain_ ? had : 0);
   // A long line is checked once, and not again for each piece of it.
-  plain_ =
-      (plain_ || had < 4096) && unchecked.find('\r') == kNone && unchecked.find(kEscape) == kNone;
+  plain_ = (plain_ || had < 4096) && unchecked.find('\r') == std::string_view::npos &&
+           unchecked.find(kEscape) == std::string_view::npos;
   return ahead_.size() > had;
 }
 
-// Returns the size of the rest if that has no line ending, and kNone once it is over the limit.
+// Returns the size of the rest if that has no line ending, and std::string_view::npos once it is
+// over the limit.
 std::size_t Lines::find_end() {
   std::size_t end = 0;
-  for (std::size_t from = 0; (end = find_cr_or_lf(ahead_, from)) == kNone;) {
+  for (std::size_t from = 0; (end = find_cr_or_lf(ahead_, from)) == std::string_view::npos;) {
     from = ahead_.size();
-    if (from > kLongestLine) return kNone;
+    if (from > kLongestLine) return std::string_view::npos;
     if (!read_more()) return from;
   }
   while (ahead_[end] == '\r' && ahead_.size() < end + kLongestEnding.size() && read_more()) {
@@ -118,7 +119,7 @@ std::optional<std::string_view> Lines::next_with_care() {
   for (;;) {
     bool too_long = false;
     std::size_t end = 0;
-    for (; (end = find_end()) == kNone; too_long = true) consume(ahead_.size());
+    for (; (end = find_end()) == std::string_view::npos; too_long = true) consume(ahead_.size());
     if (ahead_.empty() && !too_long) return std::nullopt;
     const std::string_view line = ahead_.substr(0, end);
     const bool last = end == ahead_.size();

@@ -16,7 +16,6 @@
 namespace dwell {
 namespace {
 
-constexpr Table::Align kRight = Table::Align::right;
 constexpr std::string_view kInNoise = "~";
 
 std::string length(double ns, const WeightUnit& unit) {
@@ -37,7 +36,7 @@ std::string ratio(const Change& change) {
 
 bool differs(const Diff::Row& row) { return std::abs(row.change.delta()) >= 0.5; }
 
-constexpr std::size_t kLongestName = 60;  // In a sentence.
+constexpr std::size_t kLongestChangedName = 60;  // In a sentence.
 
 class DiffText {
  public:
@@ -49,7 +48,7 @@ class DiffText {
     const bool found = first != nullptr && !first->change.within_noise();
     paragraph(found ? fmt::format("Largest change: {}{}, {}",
                                   diff_.has_states ? state_of(*first) + " in " : "",
-                                  fit_name(diff_.names[first->stack[0]].text, kLongestName),
+                                  fit_name(diff_.names[first->stack[0]].text, kLongestChangedName),
                                   describe_change(first->change, diff_.event.unit))
                     : "No function differs by more than sampling noise.",
               style::kStrong);

@@ -16,14 +16,14 @@
 namespace dwell {
 namespace {
 
-constexpr std::size_t kScreenLines = 40;
-constexpr std::size_t kIndent = 18;  // The width of amount().
-constexpr std::size_t kMostCallers = 3;
+constexpr std::size_t kReportLines = 40;
+constexpr std::size_t kAmountWidth = 18;  // The width of amount().
+constexpr std::size_t kCallersShown = 3;
 constexpr std::size_t kMostFindings = 3;
-constexpr std::size_t kLongestName = 60;  // In a sentence.
+constexpr std::size_t kLongestPlaceName = 60;  // In a sentence.
 
 // Also for a pipe, where nothing else would cut a template's name of many hundred characters.
-std::string brief_name(const Profile& profile, NameId name, std::size_t room = kLongestName) {
+std::string brief_name(const Profile& profile, NameId name, std::size_t room = kLongestPlaceName) {
   return fit_name(profile.text(name), room);
 }
 
@@ -116,14 +116,14 @@ void write_finding(const Profile& profile, const Finding& finding, Page& page) {
   title[0] = static_cast<char>(std::toupper(title[0]));
   if (finding.path_id) {
     const NameId function = own_function(profile, profile.stack(*finding.path_id));
-    const std::size_t room = page.room(kIndent + title.size() + 4);
+    const std::size_t room = page.room(kAmountWidth + title.size() + 4);
     if (profile.kind(function) != FrameKind::marker) {
       title += " in " + brief_name(profile, function, room);
     }
   }
   page.line({{fmt::format("{:>16}  ", format_duration(finding.ns))}, {title, style::kStrong}});
-  page.paragraph(kIndent, finding.summary);
-  page.command(kIndent, finding.command);
+  page.paragraph(kAmountWidth, finding.summary);
+  page.command(kAmountWidth, finding.command);
 }
 
 void write_findings(const Profile& profile, const Report& report, Page& page) {
@@ -147,7 +147,8 @@ void write_states(const Profile& profile, const Report& report, Page& page) {
       {{profile.event().is_wall() ? "Time by state" : "By state", style::kHeading},
        {fmt::format(" ({} over all threads{})", format_weight(states.total(), profile.event().unit),
                     report.options.exact_totals ? "" : ", from samples")}});
-  const auto longest_bar = static_cast<double>(std::min<std::size_t>(40, page.room(kIndent + 11)));
+  const auto longest_bar =
+      static_cast<double>(std::min<std::size_t>(40, page.room(kAmountWidth + 11)));
   for (const State state : kStates) {
     if (states[state] == 0) continue;
     std::string bar;
@@ -159,7 +160,7 @@ void write_states(const Profile& profile, const Report& report, Page& page) {
 }
 
 std::string callee_text(const Profile& profile, const Place& place,
-                        std::size_t room = kLongestName) {
+                        std::size_t room = kLongestPlaceName) {
   return place.callee == NameId::none ? "" : " → " + brief_name(profile, place.callee, room);
 }
 
@@ -213,33 +214,34 @@ void write_wait(const Profile& profile, const Place& place, Page& page) {
   if (place.waits) {
     const WaitFacts& facts = *place.waits;
     if (!facts.syscall.empty()) text += " in " + facts.syscall;
-    if (!facts.lock.empty()) text += " on " + fit_name(facts.lock, kLongestName);
+    if (!facts.lock.empty()) text += " on " + fit_name(facts.lock, kLongestPlaceName);
     if (facts.locks > 1) text += fmt::format(" and {} more", with_commas(facts.locks - 1));
     text += ": " + count_text(place);
     if (facts.waker_share >= 0.01) waker = waker_text(profile, facts);
   }
   const std::string state(name_of(place.state));
   const auto fits = [&](const std::string& line) {
-    return display_width(printable(state + line)) <= page.room(kIndent);
+    return display_width(printable(state + line)) <= page.room(kAmountWidth);
   };
   if (!waker.empty() && fits(text + ", " + waker)) text += ", " + std::exchange(waker, "");
   if (fits(text)) {
-    page.line({{std::string(kIndent, ' ')}, {state, style::of(place.state)}, {text}});
+    page.line({{std::string(kAmountWidth, ' ')}, {state, style::of(place.state)}, {text}});
   } else if (const std::size_t colon = text.rfind(": ");
-             colon != std::string::npos && !page.fits(kIndent, state + text)) {
-    page.paragraph(kIndent, state + text.substr(0, colon + 1));
-    page.paragraph(kIndent + 2, text.substr(colon + 1));
+             colon != std::string::npos && !page.fits(kAmountWidth, state + text)) {
+    page.paragraph(kAmountWidth, state + text.substr(0, colon + 1));
+    page.paragraph(kAmountWidth + 2, text.substr(colon + 1));
   } else {
-    page.paragraph(kIndent, state + text);
+    page.paragraph(kAmountWidth, state + text);
   }
-  if (!waker.empty()) page.paragraph(kIndent, waker);
+  if (!waker.empty()) page.paragraph(kAmountWidth, waker);
 }
 
 void write_callers(const Profile& profile, const Place& place, Page& page) {
   constexpr std::size_t kShareWidth = 6;
   // Chains that differ only beyond the edge share a line.
   std::vector<std::pair<std::string, Nanos>> lines;
-  const std::size_t room = page.room(kIndent + 2 + (place.callers.size() > 1 ? kShareWidth : 0));
+  const std::size_t room =
+      page.room(kAmountWidth + 2 + (place.callers.size() > 1 ? kShareWidth : 0));
   for (const Place::Callers& callers : place.callers) {
     if (callers.names.empty()) continue;
     if (!lines.empty() && percent(callers.ns, place.ns) < 1) break;
@@ -253,12 +255,12 @@ void write_callers(const Profile& profile, const Place& place, Page& page) {
   }
   std::stable_sort(lines.begin(), lines.end(),
                    [](const auto& a, const auto& b) { return a.second > b.second; });
-  for (std::size_t i = 0; i < std::min(lines.size(), kMostCallers); ++i) {
+  for (std::size_t i = 0; i < std::min(lines.size(), kCallersShown); ++i) {
     const auto& [text, ns] = lines[i];
     const double part = percent(ns, place.ns);
     if (i > 0 && part < 10) break;
     const std::string share = part < 95 ? format_share(ns, profile.total()) + " " : "";
-    page.line({{std::string(kIndent, ' ') + share + "← "}, {text}});
+    page.line({{std::string(kAmountWidth, ' ') + share + "← "}, {text}});
   }
 }
 
@@ -268,16 +270,16 @@ void write_headline(const Profile& profile, const Report& report, const Place& p
     return page.line({{amount(profile, place.ns, profile.total())},
                       {threads_text(profile, place), style::kStrong}});
   }
-  const std::size_t room = page.room(kIndent);
+  const std::size_t room = page.room(kAmountWidth);
   // The program's own function comes first, and what it called keeps a third of the room.
   const std::size_t wanted = display_width(brief_name(profile, place.function, room)) + 3;
   const std::size_t left = std::max(room - std::min(room, wanted), room / 3);
-  const std::string callee = callee_text(profile, place, std::min(left, kLongestName));
+  const std::string callee = callee_text(profile, place, std::min(left, kLongestPlaceName));
   const std::string function =
       brief_name(profile, place.function, room - std::min(room, display_width(callee)));
   std::string notes;
   const auto note = [&](const std::string& text) {
-    if (page.fits(kIndent, function + callee + notes + "  " + text)) notes += "  " + text;
+    if (page.fits(kAmountWidth, function + callee + notes + "  " + text)) notes += "  " + text;
   };
   if (place.source != NameId::none) note(profile.text(place.source));
   if (report.overview.threads > 1) note("[" + threads_text(profile, place) + "]");
@@ -331,7 +333,8 @@ Page idle_line(const Profile& profile, const Report& report, const Page& like) {
     const std::string name = idle_text(profile, place);
     if (!named.insert(name).second) continue;
     const std::string next = printable(separator + name);
-    const bool fits = *separator == '\0' || display_width(text + next) + 3 <= page.room(kIndent);
+    const bool fits =
+        *separator == '\0' || display_width(text + next) + 3 <= page.room(kAmountWidth);
     text += fits ? next : ", …";
     if (!fits) break;
     separator = ", ";
@@ -354,7 +357,7 @@ void write_first_screen(const Profile& profile, const Report& report, Page& page
 
   const Page idle = idle_line(profile, report, page);
   const std::size_t taken = page.lines() + (2 + idle.lines()) * kHeadingLines + idle.lines();
-  const std::size_t lines = kScreenLines - std::min(taken, kScreenLines - kFewestLines);
+  const std::size_t lines = kReportLines - std::min(taken, kReportLines - kFewestLines);
   const auto within = [&](const std::vector<Place>& places, std::size_t used) {
     return places_within(profile, report, places, lines - std::min(lines, used), page);
   };

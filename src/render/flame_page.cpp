@@ -14,8 +14,8 @@ DWELL_EMBEDDED(flame_js)
 namespace dwell {
 namespace {
 
-// In pixels. A browser stretches the graph to its window; other viewers use kWidth.
-constexpr int kWidth = 1200;
+// In pixels. A browser stretches the graph to its window; other viewers use kFlameWidth.
+constexpr int kFlameWidth = 1200;
 constexpr int kHeader = 96;
 constexpr int kFooter = 10;
 constexpr int kRow = 18;
@@ -114,7 +114,7 @@ std::string flame_page_svg(const FlamePage& page, const FlameOptions& options) {
 {script}]]></script>
 </svg>
 )",
-      fmt::arg("width", kWidth), fmt::arg("height", kHeader + rows * kRow + kFooter),
+      fmt::arg("width", kFlameWidth), fmt::arg("height", kHeader + rows * kRow + kFooter),
       fmt::arg("title", xml_text(options.title)), fmt::arg("subtitle", xml_text(options.subtitle)),
       fmt::arg("css", embedded_flame_css()), fmt::arg("script", embedded_flame_js()),
       fmt::arg("header", kHeader), fmt::arg("rows", rows), fmt::arg("row", kRow),

@@ -11,7 +11,7 @@
 namespace dwell {
 namespace {
 
-constexpr std::size_t kScreenLines = 24;
+constexpr std::size_t kIdleLines = 24;
 
 std::string lead(std::string_view label, const std::string& amount) {
   return fmt::format("  {:<9}{:>4} ", label, amount);
@@ -124,7 +124,7 @@ void write_idle_cpus(const Recording& recording, const IdleCpus& idle, bool each
   for (const IdleGroup& group : each ? idle.examined : idle.groups) {
     blocks.push_back(block_of(group, each ? 10 : 3, page));
   }
-  const std::size_t lines = kScreenLines - std::min(kScreenLines, page.lines() + kClosingLines);
+  const std::size_t lines = kIdleLines - std::min(kIdleLines, page.lines() + kClosingLines);
   const std::vector<Period> shown =
       append_heaviest(blocks, each ? std::numeric_limits<std::size_t>::max() : lines, page);
   page.line();

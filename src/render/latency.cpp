@@ -17,7 +17,6 @@ namespace dwell {
 namespace {
 
 constexpr std::size_t kMostNames = 8;
-constexpr Table::Align kRight = Table::Align::right;
 
 std::string whole(double count) { return with_commas(std::llround(count)); }
 

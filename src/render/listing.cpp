@@ -76,7 +76,6 @@ std::string format_count(double count, bool estimated) {
 
 std::vector<Table::Column> spread_columns(const std::string& total, const std::string& count,
                                           const std::vector<Table::Column>& more) {
-  constexpr Table::Align kRight = Table::Align::right;
   std::vector<Table::Column> columns{
       {total, kRight}, {count, kRight}, {"median", kRight}, {"p99", kRight}, {"max", kRight}};
   columns.insert(columns.end(), more.begin(), more.end());

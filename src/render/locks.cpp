@@ -11,10 +11,10 @@
 namespace dwell {
 namespace {
 
-constexpr std::size_t kScreenLines = 40;
+constexpr std::size_t kLocksLines = 40;
 constexpr std::size_t kPlacesInBrief = 2;
-constexpr std::size_t kNumbers = 58;  // About the width of a row before the lock.
-constexpr std::size_t kIndent = 21;   // The width of a place's label and share.
+constexpr std::size_t kLockNumbersWidth = 58;  // About the width of a row before the lock.
+constexpr std::size_t kPlaceIndent = 21;       // The width of a place's label and share.
 
 class LocksPage {
  public:
@@ -33,8 +33,9 @@ class LocksPage {
       if (!lock.waiters.empty() && !captions_.has_stacks) {
         text += " by " + thread_names(profile_, lock.waiters[0].threads);
       } else if (!lock.waiters.empty()) {
-        text += " in " + fit_name(profile_.text(lock.waiters[0].function),
-                                  std::max(page.room(kNumbers + text.size()), kIndent));
+        text +=
+            " in " + fit_name(profile_.text(lock.waiters[0].function),
+                              std::max(page.room(kLockNumbersWidth + text.size()), kPlaceIndent));
       }
       table.add(spread_cells(lock.waits, {with_commas(lock.threads), text}));
     }
@@ -77,8 +78,8 @@ class LocksPage {
       const std::string callee =
           place.callee == NameId::none
               ? ""
-              : " → " + fit_name(profile_.text(place.callee), page.room(kIndent) / 2);
-      const std::size_t room = page.room(kIndent + display_width(callee));
+              : " → " + fit_name(profile_.text(place.callee), page.room(kPlaceIndent) / 2);
+      const std::size_t room = page.room(kPlaceIndent + display_width(callee));
       const std::string source =
           place.source == NameId::none ? "" : "  " + profile_.text(place.source);
       page.line({{fmt::format("    {:<8} {:>6}  ", label, format_share(place.ns, lock.waits.ns))},
@@ -91,13 +92,13 @@ class LocksPage {
 
   void add_callers(const Place& place, Page& page) const {
     if (captions_.whole_stacks) {
-      return page.paragraph(kIndent, backtrace(profile_, place.path_ids.front()));
+      return page.paragraph(kPlaceIndent, backtrace(profile_, place.path_ids.front()));
     }
     std::vector<std::string_view> names;
     for (const NameId name : place.callers.front().names) names.emplace_back(profile_.text(name));
     if (names.empty()) return;
-    page.line({{std::string(kIndent, ' ') + "← " +
-                join_within(names, " ← ", page.room(kIndent + 2), Last::if_it_fits)}});
+    page.line({{std::string(kPlaceIndent, ' ') + "← " +
+                join_within(names, " ← ", page.room(kPlaceIndent + 2), Last::if_it_fits)}});
   }
 
   const Listing& listing_;
@@ -166,7 +167,7 @@ std::string locks_text(const Listing& listing, const Profile& profile, const Loc
   const LockGroup& main = report.contended.ns >= report.other.ns / 10 && report.contended.locks > 0
                               ? report.contended
                               : report.other;
-  constexpr std::size_t kStackLines = kScreenLines / 2;
+  constexpr std::size_t kStackLines = kLocksLines / 2;
   const auto add = [&](const std::string& heading, const LockGroup& group) {
     parts.add_group(heading, group, page);
     if (captions.whole_stacks) return parts.add_stacks(group, SIZE_MAX, page);

@@ -13,7 +13,7 @@ namespace dwell {
 namespace {
 
 // In pixels. No font is measured, so the room for a letter is a generous guess.
-constexpr double kWidth = 1000;
+constexpr double kPlotWidth = 1000;
 constexpr double kLetter = 7.2;
 constexpr double kLine = 18;
 constexpr double kMargin = 16;
@@ -39,7 +39,7 @@ class PlotPage {
     for (const Panel& panel : plot.panels) {
       extend_x(x, panel);
       const bool grid = panel.kind == PlotKind::heat_map;
-      if (grid) right_ = kWidth - 116;
+      if (grid) right_ = kPlotWidth - 116;
       for (const Scale::Tick& tick :
            y_scales_.emplace_back(panel.y, y_extent(panel), height_ > 200 ? 9 : 5, !grid).ticks()) {
         left_ = std::max(left_, 2.5 * kMargin + width_of(tick.label));
@@ -60,9 +60,11 @@ class PlotPage {
   }
 
   std::string draw() {
-    text(kMargin, y_, R"( font-size="16" font-weight="bold")", fitted(plot_.title, kWidth * 0.62));
+    text(kMargin, y_, R"( font-size="16" font-weight="bold")",
+         fitted(plot_.title, kPlotWidth * 0.62));
     if (!plot_.subtitle.empty()) {
-      text(kMargin, y_ += kLine, R"( fill="#555")", fitted(plot_.subtitle, kWidth - 2 * kMargin));
+      text(kMargin, y_ += kLine, R"( fill="#555")",
+           fitted(plot_.subtitle, kPlotWidth - 2 * kMargin));
     }
     for (std::size_t i = 0; i < plot_.panels.size(); ++i) draw_panel(i);
     for (const Scale::Tick& tick : x_scale_->ticks()) {
@@ -78,7 +80,7 @@ class PlotPage {
 <rect width="100%" height="100%" fill="#fff"/>
 {3}</svg>
 )",
-                       kWidth, y_ + kMargin, xml_text(plot_.title), body_);
+                       kPlotWidth, y_ + kMargin, xml_text(plot_.title), body_);
   }
 
  private:
@@ -91,7 +93,7 @@ class PlotPage {
       for (const Scale::Tick& tick : x_scale_.emplace(plot_.x, extent, most, false).ticks()) {
         widest = std::max(widest, width_of(tick.label));
       }
-      right_ = std::min(right_, kWidth - widest / 2 - 4);
+      right_ = std::min(right_, kPlotWidth - widest / 2 - 4);
       if ((widest + kMargin) * most <= right_ - left_) return;
     }
   }
@@ -186,7 +188,7 @@ class PlotPage {
   const Plot& plot_;
   double height_;  // Of a panel.
   double left_ = 64;
-  double right_ = kWidth - 2 * kMargin;
+  double right_ = kPlotWidth - 2 * kMargin;
   double y_ = 26;  // How far down the page is filled.
   std::optional<Scale> x_scale_;
   std::vector<Scale> y_scales_;

@@ -14,8 +14,6 @@ namespace {
 
 using Slow = SyscallReport::Slow;
 
-constexpr Table::Align kRight = Table::Align::right;
-
 std::string errors_text(const SyscallReport::Name& name) {
   std::string text;
   for (const auto& [error, count] : name.errors) {

@@ -38,4 +38,6 @@ class Table {
   bool has_header_ = false;
 };
 
+inline constexpr Table::Align kRight = Table::Align::right;
+
 }  // namespace dwell

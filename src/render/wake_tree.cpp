@@ -15,7 +15,6 @@ namespace {
 using Edge = WakeTree::Edge;
 using Edges = std::vector<const Edge*>;
 
-constexpr Table::Align kRight = Table::Align::right;
 constexpr std::size_t kDeepest = 8;  // A longer chain goes on at the margin.
 constexpr std::size_t kMostStranded = 5;
 

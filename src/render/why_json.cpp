@@ -4,9 +4,9 @@
 namespace dwell::why {
 namespace {
 
-class Writer {
+class AnswerJson {
  public:
-  Writer(const Profile& profile, const Answer& answer) : profile_(profile), answer_(answer) {}
+  AnswerJson(const Profile& profile, const Answer& answer) : profile_(profile), answer_(answer) {}
 
   std::string write() {
     json_.begin_object().field("file", answer_.file).field("traced", answer_.traced);
@@ -108,7 +108,7 @@ class Writer {
 }  // namespace
 
 std::string answer_json(const Profile& profile, const Answer& answer) {
-  return Writer(profile, answer).write();
+  return AnswerJson(profile, answer).write();
 }
 
 }  // namespace dwell::why

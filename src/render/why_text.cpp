@@ -11,8 +11,8 @@
 namespace dwell::why {
 namespace {
 
-constexpr std::size_t kIndent = 19;  // The width of two amounts.
-constexpr std::size_t kScreenLines = 38;
+constexpr std::size_t kChainIndent = 19;  // The width of two amounts.
+constexpr std::size_t kWhyLines = 38;
 constexpr std::size_t kMostDetails = 3;
 constexpr std::size_t kLongestLock = 48;
 
@@ -41,9 +41,9 @@ std::string_view words_for(Cause cause) {
   }
 }
 
-class Writer {
+class AnswerText {
  public:
-  Writer(const Profile& profile, const Answer& answer, Page& page)
+  AnswerText(const Profile& profile, const Answer& answer, Page& page)
       : profile_(profile), answer_(answer), path_(answer.group.path), page_(page) {}
 
   void write(const std::string& filters) {
@@ -138,7 +138,7 @@ class Writer {
       full =
           full || story.amount.excess() <= 0 || (told > 0 && story.amount.excess() < whole / 100);
       if (!full) write_story(story, one);
-      full = full || (told > 0 && page_.lines() + one.lines() + reserved >= kScreenLines);
+      full = full || (told > 0 && page_.lines() + one.lines() + reserved >= kWhyLines);
       if (full) {
         rest = {rest.ns + story.amount.ns, rest.usual + story.amount.usual};
         continue;
@@ -167,7 +167,7 @@ class Writer {
   }
 
   void write_story(const Story& story, Page& page) const {
-    const std::string margin(kIndent, ' ');
+    const std::string margin(kChainIndent, ' ');
     for (const Story::Link& link : story.links) {
       const bool first = &link == story.links.data();
       const std::string lead = first ? "" : link.after_others ? "through others for " : "for ";
@@ -180,7 +180,7 @@ class Writer {
       const std::string comma = first ? "" : ",";
       const bool fits = page.fits(0, fmt::format("{}{}{}{}", start, name(link), comma, deed));
       page.line({{start}, {name(link), style::kStrong}, {comma + (fits ? deed : "")}});
-      if (!fits) page.paragraph(kIndent + 2, deed);
+      if (!fits) page.paragraph(kChainIndent + 2, deed);
       if (!link.site.functions.empty()) write_site(link.site, page);
     }
     if (!is_resolved(story.cause)) {
@@ -203,7 +203,7 @@ class Writer {
 
   // "in read ← receive ← main  pipe.cpp:12".
   void write_site(const Site& site, Page& page) const {
-    const std::string lead = std::string(kIndent, ' ') + "  in ";
+    const std::string lead = std::string(kChainIndent, ' ') + "  in ";
     std::vector<NameId> names = is_stackless(site) ? std::vector<NameId>() : site.functions;
     if (site.callee != NameId::none) names.insert(names.begin(), site.callee);
     const std::string text = functions(names, page.room(lead.size()));
@@ -245,8 +245,8 @@ class Writer {
       const Window& slow = comparison.intervals.slowest[i];
       const std::optional<Story>& culprit = comparison.culprits[i];
       page.line({{amounts(format_duration(slow.to - slow.from), format_duration(slow.from))},
-                 {culprit ? gist(*culprit, page.room(kIndent)) : "like the median"}});
-      page.command(kIndent, zoom_command(answer_, slow));
+                 {culprit ? gist(*culprit, page.room(kChainIndent)) : "like the median"}});
+      page.command(kChainIndent, zoom_command(answer_, slow));
     }
   }
 
@@ -298,7 +298,7 @@ std::string zoom_command(const Answer& answer, const Window& interval) {
 
 void write_answer(const Profile& profile, const Answer& answer, const std::string& filters,
                   Page& page) {
-  Writer(profile, answer, page).write(filters);
+  AnswerText(profile, answer, page).write(filters);
 }
 
 }  // namespace dwell::why

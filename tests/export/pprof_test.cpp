@@ -30,12 +30,12 @@ TEST_F(PprofExport, ItObeysTheFilters) {
   const auto exported = [&](const Words& filters) {
     return Imported::of_bytes(output(Words{"export", "--format", "pprof"} + filters)).folded();
   };
-  using Weights = std::map<std::string, std::int64_t>;
+  using Values = std::map<std::string, std::int64_t>;
   EXPECT_EQ(exported({"--tid", "7", "--no-kernel", "--from", "50ns", "--to", "200ns"}),
-            (Weights{{"server;main;parse;peek", 50}, {"server;main;lock", 100}}));
+            (Values{{"server;main;parse;peek", 50}, {"server;main;lock", 100}}));
   EXPECT_EQ(exported({"--state", "sleeping", "--min-wait", "1ms"}),
-            (Weights{{"server;[short waits]", 300}}));
-  EXPECT_EQ(exported({"--event", "alloc_space"}), (Weights{{"worker;start;work", 4096}}));
+            (Values{{"server;[short waits]", 300}}));
+  EXPECT_EQ(exported({"--event", "alloc_space"}), (Values{{"worker;start;work", 4096}}));
 }
 
 TEST_F(PprofExport, ItComesBackWhole) {

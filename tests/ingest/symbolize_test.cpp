@@ -18,12 +18,12 @@ using testing::StartsWith;
 class Symbolize : public testing::Test {
  protected:
   Symbolize() {
-    constexpr std::uint64_t kStart = 0x7000'0000;
+    constexpr std::uint64_t kMappedAt = 0x7000'0000;
     const Plugin plugin("alpha", dir / "lib.so");
     plugin.strip();
-    feed(plugin.mapped(0, kPid, kStart));
+    feed(plugin.mapped(0, kPid, kMappedAt));
     feed(ThreadStart{0, kPid, kTid, "t"});
-    for (const int step : {0, 2}) feed.sample(step, kTid, plugin.function(kStart) + step);
+    for (const int step : {0, 2}) feed.sample(step, kTid, plugin.function(kMappedAt) + step);
     feed.finish(3);
     unlink((dir / "lib.so").c_str());
   }

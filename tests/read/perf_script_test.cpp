@@ -10,7 +10,7 @@ namespace {
 
 using Weights = std::map<std::string, std::int64_t>;
 
-constexpr const char* kStacks = "perf-script-stacks.txt";
+constexpr const char* kStacksFixture = "perf-script-stacks.txt";
 const Weights kCycles{{"shop;main;load;copy_page_[k]", 1000},
                       {"pool 2;[libc.so.6];price;std::max<int>", 2000},
                       {"pool 2;[no stack]", 500}};
@@ -23,7 +23,7 @@ std::string frame(std::string_view text, std::uint64_t address = 0x1000) {
 }
 
 TEST(PerfScript, ReadsSamplesWithTheirStacksAndModules) {
-  const Imported file = Imported::of_file(fixture_path(kStacks));
+  const Imported file = Imported::of_file(fixture_path(kStacksFixture));
   EXPECT_EQ(file.format(), "perf script");
   EXPECT_EQ(file.losses(), "");
   EXPECT_EQ(file.folded("cycles"), kCycles);
@@ -203,7 +203,7 @@ TEST(PerfScript, ReadsTracepointsOfOldPerfAndOfSimpleperf) {
 }
 
 TEST(PerfScript, ReadsAFileAsPeopleSaveIt) {
-  const std::string clean = fixture_bytes(kStacks);
+  const std::string clean = fixture_bytes(kStacksFixture);
   const std::string expected = Imported::of_bytes(clean).answer(kSamples);
   for (const std::string& saved :
        {"\xef\xbb\xbf" + replaced(clean, "\n", "\r\n"), replaced(clean, "10.00", "10,00"),
@@ -224,7 +224,7 @@ TEST(PerfScript, CountsUnreadableLinesAndGivesTheirFramesToNoOtherSample) {
 }
 
 TEST(PerfScript, ACutFileGivesWhatItHoldsAndSaysSo) {
-  const std::string whole = fixture_bytes(kStacks);
+  const std::string whole = fixture_bytes(kStacksFixture);
   const Imported in_frame = Imported::of_bytes(whole.substr(0, whole.find("main+0x20") + 2));
   EXPECT_EQ(in_frame.folded(), (Weights{{"shop;[truncated];load;copy_page_[k]", 1000}}));
   EXPECT_THAT(in_frame.losses(),

@@ -104,7 +104,7 @@ TEST(Cfi, DebugFrameIsReadInBothWidths) {
   }
 }
 
-Recovered run(const Octets& code) {
+Recovered recover(const Octets& code) {
   static const std::array<std::uint64_t, 2> memory{0x1122, 0x3344};
   Registers registers;
   registers.set(Reg::sp, 0x100);
@@ -113,21 +113,21 @@ Recovered run(const Octets& code) {
 }
 
 TEST(Expression, Computes) {
-  EXPECT_EQ(run({DW_OP_breg7, 8, DW_OP_deref, DW_OP_plus_uconst, 8}).value, 0x334cU);
-  EXPECT_EQ(run({DW_OP_breg7, 0, DW_OP_deref_size, 1}).value, 0x22U);
-  EXPECT_EQ(run({DW_OP_lit2, DW_OP_lit7, DW_OP_swap, DW_OP_minus}).value, 5U);
-  EXPECT_EQ(run({DW_OP_lit1, DW_OP_lit2, DW_OP_lit3, DW_OP_rot}).value, 2U);
-  EXPECT_EQ(run({DW_OP_const1s, 0xf8, DW_OP_lit2, DW_OP_div, DW_OP_abs}).value, 4U);
-  EXPECT_EQ(run({DW_OP_lit9, DW_OP_lit1, DW_OP_bra, 1, 0, DW_OP_lit4}).value, 9U);
+  EXPECT_EQ(recover({DW_OP_breg7, 8, DW_OP_deref, DW_OP_plus_uconst, 8}).value, 0x334cU);
+  EXPECT_EQ(recover({DW_OP_breg7, 0, DW_OP_deref_size, 1}).value, 0x22U);
+  EXPECT_EQ(recover({DW_OP_lit2, DW_OP_lit7, DW_OP_swap, DW_OP_minus}).value, 5U);
+  EXPECT_EQ(recover({DW_OP_lit1, DW_OP_lit2, DW_OP_lit3, DW_OP_rot}).value, 2U);
+  EXPECT_EQ(recover({DW_OP_const1s, 0xf8, DW_OP_lit2, DW_OP_div, DW_OP_abs}).value, 4U);
+  EXPECT_EQ(recover({DW_OP_lit9, DW_OP_lit1, DW_OP_bra, 1, 0, DW_OP_lit4}).value, 9U);
 }
 
 TEST(Expression, SaysWhyItCannot) {
-  EXPECT_EQ(run({DW_OP_breg6, 0}).failure, Stop::no_register);
-  EXPECT_EQ(run({DW_OP_breg7, 9, DW_OP_deref}).failure, Stop::copy_exhausted);
-  EXPECT_EQ(run({DW_OP_skip, 0xfd, 0xff}).failure, Stop::no_rule);  // For ever.
-  EXPECT_EQ(run({DW_OP_lit1, DW_OP_lit0, DW_OP_div}).failure, Stop::no_rule);
-  EXPECT_EQ(run({DW_OP_plus}).failure, Stop::no_rule);
-  EXPECT_EQ(run(Octets(40, DW_OP_lit1)).failure, Stop::no_rule);
+  EXPECT_EQ(recover({DW_OP_breg6, 0}).failure, Stop::no_register);
+  EXPECT_EQ(recover({DW_OP_breg7, 9, DW_OP_deref}).failure, Stop::copy_exhausted);
+  EXPECT_EQ(recover({DW_OP_skip, 0xfd, 0xff}).failure, Stop::no_rule);  // For ever.
+  EXPECT_EQ(recover({DW_OP_lit1, DW_OP_lit0, DW_OP_div}).failure, Stop::no_rule);
+  EXPECT_EQ(recover({DW_OP_plus}).failure, Stop::no_rule);
+  EXPECT_EQ(recover(Octets(40, DW_OP_lit1)).failure, Stop::no_rule);
 }
 
 std::unique_ptr<ElfFile> library_with(const char* symbol) {

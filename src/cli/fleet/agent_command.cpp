@@ -20,7 +20,7 @@ namespace {
 
 constexpr Nanos kLastTry = 10 * kSecond;
 
-agent::AgentOptions options_of(const Arguments& arguments) {
+agent::AgentOptions agent_options_of(const Arguments& arguments) {
   agent::AgentOptions options{.backend = arguments.text("--backend").value_or("auto"),
                               .labels = labels_of(arguments)};
   options.record = {
@@ -68,8 +68,8 @@ std::string spool_folder(const Arguments& arguments, const Url& server) {
   return folder;
 }
 
-int run(const Arguments& arguments) {
-  const agent::AgentOptions options = options_of(arguments);
+int run_agent(const Arguments& arguments) {
+  const agent::AgentOptions options = agent_options_of(arguments);
   HttpClient::Options connection = connection_of(arguments);
   connection.patience = 60 * kSecond;
   const upload::FleetClient client(connection);
@@ -153,7 +153,7 @@ Command agent_command() {
                     "Watch the whole machine."},
                    {"dwell agent -p 4312 --server http://localhost:7420 --last 30s --trigger 1s",
                     "Watch one service, with the half minute before each stall."}},
-      .run = run};
+      .run = run_agent};
 }
 
 }  // namespace dwell

@@ -31,7 +31,7 @@ Json ask_for_stacks(Inquiry& inquiry, const Arguments& arguments) {
   return answer;
 }
 
-int run_flame(const Arguments& arguments) {
+int run_fleet_flame(const Arguments& arguments) {
   Inquiry inquiry(arguments);
   const bool json = arguments.text("--format") == "json";
   const std::string path =
@@ -49,7 +49,7 @@ int run_flame(const Arguments& arguments) {
   return 0;
 }
 
-int run_export(const Arguments& arguments) {
+int run_fleet_export(const Arguments& arguments) {
   Inquiry inquiry(arguments);
   const std::string path = arguments.text("--output").value_or("-");
   const bool looks_like_pprof = path.ends_with(".pb.gz") || path.ends_with(".pprof");
@@ -103,7 +103,7 @@ Command fleet_flame_command() {
             {"svg", "json"}}}),
       .examples = {{"dwell fleet flame --min-wait 10ms --no-idle -o waits.svg",
                     "Draw the waits of 10 ms and more."}},
-      .run = run_flame};
+      .run = run_fleet_flame};
 }
 
 Command fleet_export_command() {
@@ -121,7 +121,7 @@ Command fleet_export_command() {
                {"-o,--output", "OUT", "Write to this file instead of standard output."}}),
           .examples = {{"dwell fleet export --state running -o cpu.pb.gz",
                         "Export the fleet's CPU time for go tool pprof."}},
-          .run = run_export};
+          .run = run_fleet_export};
 }
 
 Command fleet_flight_command() {

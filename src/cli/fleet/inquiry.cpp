@@ -38,8 +38,6 @@ std::string as_typed(const Arguments& arguments, const std::vector<Option>& opti
   return text;
 }
 
-constexpr Nanos kDay = 86400 * kSecond;
-
 // A time of day is the first such after `earliest`.
 Nanos moment_of(const std::string& text, const std::string& option, Nanos earliest) {
   if (text.find(':') == std::string::npos) {

@@ -30,7 +30,7 @@ bool send_patiently(const upload::FleetClient& client, const std::string& body) 
   }
 }
 
-int run(const Arguments& arguments) {
+int run_push(const Arguments& arguments) {
   const upload::FleetClient client(connection_of(arguments));
   upload::PushOptions options{
       .labels = labels_of(arguments),
@@ -81,7 +81,7 @@ Command push_command() {
                     "Upload recording.dwell."},
                    {"dwell push perf.data --label host=ci3 --label release=2.4",
                     "Upload a profile of perf's, to DWELL_SERVER."}},
-      .run = run};
+      .run = run_push};
 }
 
 }  // namespace dwell

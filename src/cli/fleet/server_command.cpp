@@ -72,7 +72,7 @@ std::vector<std::unique_ptr<fleet::Shard>> shards_of(const Arguments& arguments)
   return shards;
 }
 
-int run(const Arguments& arguments) {
+int run_server(const Arguments& arguments) {
   const fleet::ServerOptions options{
       .address = parse_listen_address(arguments.text("--listen").value_or("7420")),
       .write_tokens = tokens_of(arguments, "--write-token-file", "DWELL_WRITE_TOKEN"),
@@ -145,7 +145,7 @@ Command server_command() {
            {"dwell server --clickhouse http://ch1:8123,http://ch2:8123 --listen 0.0.0.0:7420 "
             "--write-token-file w --read-token-file r --tls-cert cert.pem --tls-key key.pem",
             "Serve a fleet from two shards."}},
-      .run = run};
+      .run = run_server};
 }
 
 }  // namespace dwell

@@ -6,8 +6,8 @@
 namespace dwell::fleet {
 namespace {
 
-constexpr std::int64_t kDay = 24;
-constexpr std::int64_t kWeek = 7 * kDay;
+constexpr std::int64_t kHoursInDay = 24;
+constexpr std::int64_t kWeek = 7 * kHoursInDay;
 
 constexpr std::string_view kSums =
     "start BIGINT, event BIGINT, series BIGINT, host BIGINT, stack BIGINT, state TINYINT, "
@@ -20,21 +20,21 @@ constexpr std::array kTables{
     TableDefinition{"labels", "name BIGINT, content BIGINT, series BIGINT", "name, content", kWeek},
     TableDefinition{"sums", kSums, "start", 1},
     TableDefinition{"watches", kSums, "start", 1},
-    TableDefinition{"hourly_sums", kSums, "start, stack", kDay},
-    TableDefinition{"hourly_stacks", kSums, "start, stack", kDay},
-    TableDefinition{"hourly_hosts", kSums, "start, series", kDay},
-    TableDefinition{"hourly_watches", kSums, "start, stack", kDay},
+    TableDefinition{"hourly_sums", kSums, "start, stack", kHoursInDay},
+    TableDefinition{"hourly_stacks", kSums, "start, stack", kHoursInDay},
+    TableDefinition{"hourly_hosts", kSums, "start, series", kHoursInDay},
+    TableDefinition{"hourly_watches", kSums, "start, stack", kHoursInDay},
     TableDefinition{"long_waits",
                     "id BIGINT, ts BIGINT, dur BIGINT, series BIGINT, host BIGINT, stack BIGINT, "
                     "state TINYINT, ended TINYINT, timed TINYINT, pid BIGINT, tid BIGINT, "
                     "thread BIGINT, syscall BIGINT, waker_kind TINYINT, waker_tid BIGINT, "
                     "waker_thread BIGINT, waker_stack BIGINT, maybe_idle TINYINT",
-                    "stack, ts", kDay},
+                    "stack, ts", kHoursInDay},
     TableDefinition{"flights", "hash BIGINT, host BIGINT, ts BIGINT, dur BIGINT, body VARCHAR",
-                    "hash", kDay},
+                    "hash", kHoursInDay},
     TableDefinition{"receipts",
                     "sent BIGINT, id_high BIGINT, id_low BIGINT, start BIGINT, deadline BIGINT",
-                    "sent", kDay, true},
+                    "sent", kHoursInDay, true},
     TableDefinition{"marks", "kind TINYINT, made BIGINT", "kind"},
 };
 

@@ -8,12 +8,12 @@
 
 #include "base/embedded.h"
 #include "ingest/namer.h"
+#include "ingest/wait_kinds.h"
 #include "store/database.h"
 #include "store/schema.h"
 #include "store/writer.h"
 
 DWELL_EMBEDDED(frame_kinds_sql)
-DWELL_EMBEDDED(wait_kinds_sql)
 
 namespace dwell::flight {
 namespace {
@@ -57,7 +57,7 @@ struct Judge::Impl {
     for (const Definition& definition : definitions_in(sql)) {
       sql += fmt::format("CREATE VIEW all_{0} AS FROM {0};\n", definition.name);
     }
-    database.query(sql.append(embedded_frame_kinds_sql()).append(embedded_wait_kinds_sql()));
+    database.query(sql.append(embedded_frame_kinds_sql()).append(wait_kinds_sql()));
   }
 
   // The batch keeps the names, and those waits that have no verdict yet.

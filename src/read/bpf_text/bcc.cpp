@@ -11,7 +11,6 @@
 namespace dwell {
 namespace {
 
-constexpr auto kNone = std::string_view::npos;
 constexpr std::string_view kOffCpu = "offcpu";
 constexpr std::string_view kWaker = "waker:";
 constexpr std::string_view kTarget = "target:";
@@ -66,7 +65,8 @@ struct BccThread {
 // "comm (12)", "comm [12]" or "comm 12", with the brackets given. Old versions print only the name.
 BccThread thread_in(std::string_view text, std::string_view open, std::string_view close) {
   const std::size_t at = text.rfind(open);
-  if (at != kNone && text.ends_with(close) && at + open.size() + close.size() < text.size()) {
+  if (at != std::string_view::npos && text.ends_with(close) &&
+      at + open.size() + close.size() < text.size()) {
     const std::string_view digits = text.substr(at + open.size());
     if (const auto id = parse_integer<std::int32_t>(digits.substr(0, digits.size() - close.size()));
         id >= 0) {
@@ -78,18 +78,18 @@ BccThread thread_in(std::string_view text, std::string_view open, std::string_vi
 
 bool is_address(std::string_view word) {
   if (word.starts_with("0x")) return parse_integer<std::uint64_t>(word.substr(2), 16).has_value();
-  return word.size() >= 6 && word.find_first_of("0123456789") != kNone &&
+  return word.size() >= 6 && word.find_first_of("0123456789") != std::string_view::npos &&
          parse_integer<std::uint64_t>(word, 16);
 }
 
 // Without the index and the address that -v and old versions put first.
-std::string_view function_in(std::string_view text) {
+std::string_view bcc_function_in(std::string_view text) {
   // Python 3 printed bytes like this in some releases.
   if (text.size() > 3 && text.starts_with("b'") && text.ends_with('\'')) {
     text = text.substr(2, text.size() - 3);
   }
   // An error's number may follow.
-  if (text.starts_with("[Missed ") && text.find(']') != kNone) {
+  if (text.starts_with("[Missed ") && text.find(']') != std::string_view::npos) {
     return text.substr(0, text.find(']') + 1);
   }
   std::string_view rest = text;
@@ -165,8 +165,8 @@ class BccReader {
   // The separators are those of the tools' own folded output: "--" before a waker's frames, and
   // "-" between the user's and the kernel's.
   static std::string_view frame_in(std::string_view text) {
-    if (text.find_first_not_of("- \t") != kNone) return function_in(text);
-    return text.find_first_of(" \t") != kNone ? "--" : "-";
+    if (text.find_first_not_of("- \t") != std::string_view::npos) return bcc_function_in(text);
+    return text.find_first_of(" \t") != std::string_view::npos ? "--" : "-";
   }
 
   BccThread take_thread() {

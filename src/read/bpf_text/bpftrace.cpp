@@ -13,14 +13,14 @@
 namespace dwell {
 namespace {
 
-constexpr auto kNone = std::string_view::npos;
-
 // "@usecs" of "@usecs[" and of "@usecs: 3". Empty if the line begins no entry.
 std::string_view map_name_in(std::string_view line) {
   if (!line.starts_with('@')) return {};
   const std::size_t end =
       line.find_first_not_of("_0123456789abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ", 1);
-  return end != kNone && (line[end] == '[' || line[end] == ':') ? line.substr(0, end) : "";
+  return end != std::string_view::npos && (line[end] == '[' || line[end] == ':')
+             ? line.substr(0, end)
+             : "";
 }
 
 std::string_view without_interrupt(std::string_view line) {
@@ -36,8 +36,9 @@ Match recognise_bpftrace(const Probe& probe) {
     const std::string_view line = without_interrupt(whole);
     if (in_key && is_indented(line)) return Match::certain;
     const bool begins = !map_name_in(line).empty();
-    const bool has_value = line.find("]:") != kNone;
-    in_key = (begins || (in_key && line.starts_with(','))) && line.find('[') != kNone && !has_value;
+    const bool has_value = line.find("]:") != std::string_view::npos;
+    in_key = (begins || (in_key && line.starts_with(','))) &&
+             line.find('[') != std::string_view::npos && !has_value;
     if (begins && has_value) match = Match::likely;
   }
   return match;
@@ -63,7 +64,7 @@ bool is_kernel_stack(const std::vector<const NamedFrame*>& stack) {
 }
 
 // The mode `perf` prints "\tADDRESS FUNCTION+12 (MODULE)".
-std::string_view function_in(std::string_view line) {
+std::string_view bpftrace_function_in(std::string_view line) {
   std::string_view rest = line;
   if (!line.starts_with('\t') || !parse_integer<std::uint64_t>(take_word(rest), 16) ||
       trim(rest).empty()) {
@@ -76,7 +77,7 @@ std::string_view function_in(std::string_view line) {
 
 // A number, or the total of stats(): "count 3, average 4, total 12" or "{ ..., .total = 12 }".
 std::optional<std::int64_t> value_in(std::string_view text) {
-  if (const std::size_t at = text.rfind("total "); at != kNone) {
+  if (const std::size_t at = text.rfind("total "); at != std::string_view::npos) {
     text.remove_prefix(std::min(text.find_first_of("-0123456789", at), text.size()));
     text = take_word(text);
   }
@@ -132,7 +133,7 @@ class BpftraceReader {
 
   void read_frame(std::string_view line) {
     if (!std::exchange(entry_.in_stack, true)) entry_.stacks.emplace_back();
-    entry_.stacks.back().push_back(entries_.frame(function_in(line)));
+    entry_.stacks.back().push_back(entries_.frame(bpftrace_function_in(line)));
   }
 
   // What stands before, between or after the stacks.
@@ -141,12 +142,12 @@ class BpftraceReader {
     const std::size_t end = text.rfind("]:");
     const std::vector<std::string_view> parts = split(text.substr(0, end), ',');
     for (std::size_t i = first ? 0 : 1; i < parts.size(); ++i) {
-      if (end == kNone && i + 1 == parts.size()) break;  // A stack follows.
+      if (end == std::string_view::npos && i + 1 == parts.size()) break;  // A stack follows.
       const std::string_view part = trim(parts[i]);
       entry_.has_empty_part = entry_.has_empty_part || part.empty();
       if (!part.empty()) entry_.others.append(entry_.others.empty() ? "" : ", ").append(part);
     }
-    if (end != kNone) read_value(text.substr(end + 2));
+    if (end != std::string_view::npos) read_value(text.substr(end + 2));
   }
 
   void read_value(std::string_view text) {
@@ -160,7 +161,9 @@ class BpftraceReader {
   // "[8K, 16K)   560 |@@@@  |", "[1]   3 |@  |" or "(..., 0)   1 |  |".
   bool read_bucket(std::string_view line) {
     const std::size_t end = line.find_first_of("])");
-    if (line.find_first_of("[(") != 0 || end == kNone || line.find('|') == kNone) return false;
+    if (line.find_first_of("[(") != 0 || end == std::string_view::npos ||
+        line.find('|') == std::string_view::npos)
+      return false;
     std::string_view rest = line.substr(end + 1);
     const auto count = parse_integer<std::int64_t>(take_word(rest));
     if (count) entry_.buckets.emplace_back(line.substr(0, end + 1), *count);

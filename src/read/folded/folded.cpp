@@ -14,7 +14,6 @@
 namespace dwell {
 namespace {
 
-constexpr auto kNone = std::string_view::npos;
 // The columns and the unit of the weights are judged by this much of the file.
 constexpr std::size_t kJudgedBytes = std::size_t{4} << 20;
 
@@ -40,7 +39,7 @@ std::string_view tidied(std::string_view line) {
 
 // "Profile of the login service, run 3" has the form of a stack with one frame.
 bool is_prose(std::string_view stack) {
-  return stack.find_first_of(";(<[") == kNone &&
+  return stack.find_first_of(";(<[") == std::string_view::npos &&
          (std::count(stack.begin(), stack.end(), ' ') >= 2 || stack.ends_with(':'));
 }
 
@@ -52,9 +51,9 @@ Match recognise_folded(const Probe& probe) {
   for (const std::string_view line : probe.lines) {
     if (is_chatter(line)) continue;
     std::string_view stack = tidied(line);
-    if (stack.find('\0') == kNone && take_number(stack) && !is_prose(stack)) {
+    if (stack.find('\0') == std::string_view::npos && take_number(stack) && !is_prose(stack)) {
       stacks += stack.empty() ? 0 : 1;
-      deep += stack.find(';') != kNone ? 1 : 0;
+      deep += stack.find(';') != std::string_view::npos ? 1 : 0;
     } else {
       ++(stacks == 0 ? above : among);
     }
@@ -87,7 +86,7 @@ Layout layout_of(Input& input) {
     std::string_view stack = tidied(line);
     const std::optional<FoldedNumber> last = is_chatter(line) ? std::nullopt : take_number(stack);
     if (!last || is_prose(stack)) continue;
-    layout.deep = layout.deep || stack.find(';') != kNone;
+    layout.deep = layout.deep || stack.find(';') != std::string_view::npos;
     decimals[0] = std::max(decimals[0], last->decimals());
     const std::string_view leaf = stack.substr(stack.rfind(';') + 1);
     if (const auto first = take_number(stack); first && !stack.empty()) {
@@ -139,7 +138,7 @@ class FoldedReader {
       if (may_have_thousands(stack)) count_comma();
       const std::optional<FoldedNumber> number = take_number(stack);
       // A banner above the data is no loss.
-      if (!number && (begun_ || stack.find(';') != kNone)) lines_.reject();
+      if (!number && (begun_ || stack.find(';') != std::string_view::npos)) lines_.reject();
       if (!number) return;
       numbers[i] = *number;
     }

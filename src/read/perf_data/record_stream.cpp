@@ -16,7 +16,6 @@ namespace {
 constexpr std::size_t kBufferSize = 256 << 10;
 // With every tracepoint of a kernel it has some 3 MB.
 constexpr std::uint64_t kLargestPayload = 64 << 20;
-constexpr std::string_view kCopyAgain = "copy the file again, or record it again";
 
 // 0 if it is no record's header.
 std::uint64_t size_of(const RecordHeader& header) {
@@ -101,7 +100,7 @@ std::optional<StreamRecord> RecordStream::next_in_file() {
     size = whole ? size_of(record.header) : 0;
   } while (size == 0 && skip_text());
   if (size == 0 && fill(RecordHeader::kSize)) {
-    complain("damaged records, after which nothing could be read", kCopyAgain);
+    complain("damaged records, after which nothing could be read", kRecordAgain);
     return std::nullopt;
   }
 
@@ -118,7 +117,7 @@ std::optional<StreamRecord> RecordStream::next_in_file() {
     }
   }
   if (size == 0 || extra > kLargestPayload || !fill(size + extra)) {
-    complain("records cut short by the end of the file", kCopyAgain);
+    complain("records cut short by the end of the file", kRecordAgain);
     return std::nullopt;
   }
   record.bytes = consume(size);
@@ -127,7 +126,7 @@ std::optional<StreamRecord> RecordStream::next_in_file() {
 }
 
 void RecordStream::start_unpacking(const StreamRecord& record) {
-  if (unpacking_failed_) return complain("compressed records that are damaged", kCopyAgain);
+  if (unpacking_failed_) return complain("compressed records that are damaged", kRecordAgain);
   if (!decompressor_) {
     decompressor_.reset(ZSTD_createDCtx());
     if (!decompressor_) throw std::bad_alloc();
@@ -156,7 +155,7 @@ std::optional<StreamRecord> RecordStream::next_unpacked() {
     const std::uint64_t size = size_of(header);
     const bool senseless = size == 0 || size > kBufferSize / 2;
     if (unpacking_failed_ || (senseless && unpacked_.size() >= RecordHeader::kSize)) {
-      complain("compressed records that are damaged", kCopyAgain);
+      complain("compressed records that are damaged", kRecordAgain);
       unpacking_failed_ = true;
       packed_ = unpacked_ = {};
       draining_ = false;
@@ -176,7 +175,7 @@ std::optional<StreamRecord> RecordStream::next() {
   }
   const std::optional<StreamRecord> record = next_in_file();
   if (!record) {
-    if (!unpacked_.empty()) complain("records cut short by the end of the file", kCopyAgain);
+    if (!unpacked_.empty()) complain("records cut short by the end of the file", kRecordAgain);
   } else if (record->header.type == kCompressedRecord ||
              record->header.type == kCompressed2Record) {
     start_unpacking(*record);

@@ -5,6 +5,7 @@
 #include <memory>
 #include <optional>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "perf_abi/cursor.h"
@@ -14,6 +15,8 @@
 struct ZSTD_DCtx_s;
 
 namespace dwell::perf {
+
+inline constexpr std::string_view kRecordAgain = "copy the file again, or record it again";
 
 struct StreamRecord {
   RecordHeader header;

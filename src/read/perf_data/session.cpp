@@ -11,7 +11,6 @@ namespace dwell::perf {
 namespace {
 
 constexpr std::string_view kDamaged = "records that are damaged";
-constexpr std::string_view kCopyAgain = "copy the file again, or record it again";
 // The year 2116 on the wall clock. Differences of earlier times cannot overflow.
 constexpr Nanos kLatestTime = Nanos{1} << 62;
 
@@ -107,7 +106,7 @@ void FileSession::take_description(const RecordStream& stream, const StreamRecor
   } else {
     sound = description_.add_record(record.header, record.bytes, record.payload);
   }
-  if (!sound) complain(stream, stream.offset(), kDamaged, kCopyAgain);
+  if (!sound) complain(stream, stream.offset(), kDamaged, kRecordAgain);
 }
 
 void FileSession::hold(std::uint32_t index, const StreamRecord& record) {
@@ -115,7 +114,7 @@ void FileSession::hold(std::uint32_t index, const StreamRecord& record) {
   FileEvent* event = description_.events().of_record(record.bytes, record.header.type);
   if (event == nullptr) {
     return complain(part.stream, part.stream.offset(),
-                    "records of an event that the file does not describe", kCopyAgain);
+                    "records of an event that the file does not describe", kRecordAgain);
   }
   const bool is_sample = record.header.type == PERF_RECORD_SAMPLE;
   Nanos ts = time_of(record.bytes, event->layout);
@@ -151,7 +150,7 @@ bool FileSession::deliver(const TimeOrder::Held& held, bool must) {
     record->ts = held.ts;
   }
   if (!record || !replay_.on(event, *record)) {
-    complain(parts_[held.stream].stream, held.offset, kDamaged, kCopyAgain);
+    complain(parts_[held.stream].stream, held.offset, kDamaged, kRecordAgain);
   }
   ++delivered_records_;
   step(held.size);

@@ -8,32 +8,32 @@
 namespace dwell {
 namespace {
 
-constexpr auto kNone = std::string_view::npos;
-
 constexpr std::array<std::string_view, 9> kBanners{
     "Tracing ",  "Sampling at ",   "Attaching ",      "Attached ",      "Detaching...",
     "Warning: ", "Script started", "Script done on ", "[sudo] password"};
 
 // "$ ", "me@host:~/src$ ", "[me@host src]# ", "bash-5.2$ ", "host% ", "PS C:\src> ".
 bool starts_with_prompt(std::string_view line) {
-  if (line.starts_with("PS ")) return line.find('>') != kNone;
-  for (std::size_t at = 0; (at = line.find_first_of("$#%;", at)) != kNone; ++at) {
+  if (line.starts_with("PS ")) return line.find('>') != std::string_view::npos;
+  for (std::size_t at = 0; (at = line.find_first_of("$#%;", at)) != std::string_view::npos; ++at) {
     if (line[at] == ';') break;
     if (at + 1 < line.size() && line[at + 1] != ' ') continue;
     if (at == 0) return true;
     // "Main$ 12" is a frame of Scala's, with its weight.
     const std::string_view command = trim(line.substr(at + 1));
-    if (!command.empty() && command.find_first_not_of("0123456789., ") == kNone) return false;
+    if (!command.empty() && command.find_first_not_of("0123456789., ") == std::string_view::npos)
+      return false;
     const std::string_view prompt = line.substr(0, at);
-    if (prompt.find_first_of("@~") != kNone) return true;
-    return prompt.find(' ') == kNone && command.find(';') == kNone;
+    if (prompt.find_first_of("@~") != std::string_view::npos) return true;
+    return prompt.find(' ') == std::string_view::npos &&
+           command.find(';') == std::string_view::npos;
   }
   return false;
 }
 
 bool ends_in_weight(std::string_view line) {
   const std::size_t space = line.find_last_not_of("0123456789");
-  return space != kNone && space + 1 < line.size() && line[space] == ' ';
+  return space != std::string_view::npos && space + 1 < line.size() && line[space] == ' ';
 }
 
 // People type a space after a semicolon, and tools put none between frames.
@@ -65,7 +65,7 @@ bool is_chatter(std::string_view line) {
   if (line.empty() || line == "[...]" || loss_in(line)) return true;
   if (starts_with_prompt(line)) return !is_weighted_stack(line);
   // A thread may be called "#1" or "Tracing agent", and then its frames follow.
-  if (line.find(';') != kNone) return false;
+  if (line.find(';') != std::string_view::npos) return false;
   // Without frames, it has its weight.
   if (ends_in_weight(line) &&
       (line.starts_with("Tracing ") || line.find_first_of("0123456789") == 1)) {

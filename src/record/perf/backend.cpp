@@ -163,7 +163,7 @@ class PerfRecorder final : public Recorder {
   std::optional<Pacer> pacer_;
 };
 
-std::unique_ptr<Recorder> create(const RecordOptions& options, Sink& sink) {
+std::unique_ptr<Recorder> create_perf(const RecordOptions& options, Sink& sink) {
   return std::make_unique<PerfRecorder>(options, sink);
 }
 
@@ -176,7 +176,7 @@ Backend perf_backend() {
   return {.name = "perf",
           .blind_to = "wakers, kernel stacks, run-queue time after a wake-up",
           .probe = rootless::sampling_obstacle,
-          .create = rootless::create};
+          .create = rootless::create_perf};
 }
 
 }  // namespace dwell

@@ -112,7 +112,7 @@ std::optional<Obstacle> probe() {
   return stack_obstacle_for_children();
 }
 
-std::unique_ptr<Recorder> create(const RecordOptions& options, Sink& sink) {
+std::unique_ptr<Recorder> create_proc(const RecordOptions& options, Sink& sink) {
   return std::make_unique<ProcRecorder>(options, sink);
 }
 
@@ -125,7 +125,7 @@ Backend proc_backend() {
   return {.name = "proc",
           .blind_to = "wakers, kernel stacks, exact wait times, very short processes",
           .probe = rootless::probe,
-          .create = rootless::create};
+          .create = rootless::create_proc};
 }
 
 }  // namespace dwell

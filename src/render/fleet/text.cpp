@@ -18,7 +18,6 @@ namespace dwell::fleet {
 namespace {
 
 constexpr std::string_view kTime = "nanoseconds";
-constexpr auto kRight = Table::Align::right;
 
 std::string length_of(const Json& ns) {
   return ns.is_null() ? "" : format_amount(ns.real(), kTime);

@@ -11,7 +11,7 @@ using Op = Instruction::Op;
 using Call = RuleTable::Call;
 using Reach = RuleTable::Reach;
 
-constexpr std::size_t kBudget = 20'000;              // Instructions in one function.
+constexpr std::size_t kFunctionBudget = 20'000;      // Instructions in one function.
 constexpr std::uint64_t kMostPushedArguments = 128;  // Bytes.
 constexpr std::int64_t kProbeStep = -4096;
 
@@ -33,7 +33,7 @@ std::optional<std::uint64_t> frame_slack(Decoder& decoder, std::uint64_t start, 
   std::size_t seen = 0;
   for (std::uint64_t address = start; address < end;) {
     const std::optional<Instruction> at = decoder.at(address);
-    if (!at || ++seen > kBudget) return std::nullopt;
+    if (!at || ++seen > kFunctionBudget) return std::nullopt;
     if (at->op == Op::align && at->to == Reg::sp && at->offset < 0) {
       slack += -at->offset;
     } else if (moves_sp_by_unknown_amount(*at)) {
@@ -65,21 +65,22 @@ Reach leads_to(Decoder& decoder, std::uint64_t callee, const RuleTable::Function
   };
   if (is_inside(callee)) return Reach::yes;
   Reach reach = Reach::no;
-  trace(decoder, callee, {}, kBudget / 4, [&](const Instruction& at, const Machine& machine) {
-    // Not by a jump, so past a call that never returns.
-    if (is_inside(at.address)) return Verdict::dead_end;
-    if (at.op != Op::jump && at.op != Op::branch) return Verdict::go_on;
-    if (at.target && is_inside(*at.target)) reach = Reach::yes;
-    if (!at.target && machine.least_depth() == 0) reach = Reach::maybe;
-    return reach == Reach::yes ? Verdict::done : Verdict::go_on;
-  });
+  trace(decoder, callee, {}, kFunctionBudget / 4,
+        [&](const Instruction& at, const Machine& machine) {
+          // Not by a jump, so past a call that never returns.
+          if (is_inside(at.address)) return Verdict::dead_end;
+          if (at.op != Op::jump && at.op != Op::branch) return Verdict::go_on;
+          if (at.target && is_inside(*at.target)) reach = Reach::yes;
+          if (!at.target && machine.least_depth() == 0) reach = Reach::maybe;
+          return reach == Reach::yes ? Verdict::done : Verdict::go_on;
+        });
   return reach;
 }
 
 RuleTable::Function measure(Decoder& decoder, std::uint64_t start, std::uint64_t end,
                             std::uint64_t ip, bool after_call) {
   std::optional<std::int64_t> at_ip, at_switch;
-  trace(decoder, start, {}, kBudget, [&](const Instruction& at, const Machine& machine) {
+  trace(decoder, start, {}, kFunctionBudget, [&](const Instruction& at, const Machine& machine) {
     if (at.address < start || (end != 0 && at.address >= end)) return Verdict::dead_end;
     // The cases of a switch cannot be followed, but have at least the frame that it has.
     if (at.op == Op::jump && !at.target && !machine.in_epilogue()) {

@@ -12,7 +12,7 @@ namespace {
 using Op = Instruction::Op;
 using How = Recovery::How;
 
-constexpr std::size_t kBudget = 4000;             // Instructions in one trace.
+constexpr std::size_t kTraceBudget = 4000;        // Instructions in one trace.
 constexpr std::uint64_t kLongestFunction = 8192;  // How far back a prologue is looked for.
 
 struct Exit {
@@ -72,7 +72,7 @@ Exit find_exit(Decoder& decoder, std::uint64_t ip, bool after_call) {
   Machine start;
   if (after_call) start.execute({.op = Op::call});
   Exit exit;
-  trace(decoder, ip, start, kBudget, [&](const Instruction& at, const Machine& machine) {
+  trace(decoder, ip, start, kTraceBudget, [&](const Instruction& at, const Machine& machine) {
     if (std::optional<Rule> realigned = rule_if_realigned(at, machine)) {
       // After a call that never returns, this could be the next function's.
       const bool same_frame = machine.slot_of(Value::original(Reg::bp)) == Value{};
@@ -124,7 +124,7 @@ std::optional<Rule> rule_after_prologue(const Machine& machine) {
 std::optional<Rule> rule_if_started_at(Decoder& decoder, std::uint64_t start, std::uint64_t ip,
                                        bool after_call) {
   std::optional<Rule> rule;
-  trace(decoder, start, {}, kBudget, [&](const Instruction& at, const Machine& machine) {
+  trace(decoder, start, {}, kTraceBudget, [&](const Instruction& at, const Machine& machine) {
     const std::int64_t depth = machine.least_depth();
     if (depth < 0 || at.address < start || at.address > ip + kLongestFunction) {
       return Verdict::dead_end;

@@ -6,7 +6,7 @@
 namespace dwell {
 namespace {
 
-std::string list_stacks(ApiCall& call) {
+std::string selected_stacks(ApiCall& call) {
   const Profile profile(call.recording(), Detail::function, /*find_idle=*/true);
   return stacks_json(profile, {.by_thread = call.parameters().flag("by_thread")});
 }
@@ -62,7 +62,7 @@ std::vector<Route> stacks_routes() {
            "order of `--state`), 1 if it waits for work, and its weight. Beyond 300,000 rows, the "
            "lightest share the stack `[light stacks]`.",
        .parameters = {{"by_thread", "`1` gives threads' names. Otherwise they are empty."}},
-       .answer = list_stacks},
+       .answer = selected_stacks},
       {.name = "stacks/diff",
        .description =
            "As `stacks`, for the comparison of `dwell diff`. The selection is what comes after. "

@@ -15,7 +15,6 @@
 #include "unwind/rule_table.h"
 
 DWELL_EMBEDDED(fuzz_dwarf4)
-DWELL_EMBEDDED(fuzz_dwarf5)
 DWELL_EMBEDDED(fuzz_compressed)
 
 namespace dwell::test {

@@ -6,7 +6,10 @@
 #include <string_view>
 #include <vector>
 
+#include "base/embedded.h"
 #include "binary/elf_file.h"
+
+DWELL_EMBEDDED(fuzz_dwarf5)  // A seed of several targets.
 
 namespace dwell::test {
 

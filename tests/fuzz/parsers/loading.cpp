@@ -12,7 +12,6 @@
 #include "fuzz/parsers/elf_image.h"
 #include "fuzz/parsers/parsers.h"
 
-DWELL_EMBEDDED(fuzz_dwarf5)
 DWELL_EMBEDDED(fuzz_needy)
 
 namespace dwell::test {

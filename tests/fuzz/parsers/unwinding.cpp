@@ -14,7 +14,7 @@ namespace dwell::test {
 namespace {
 
 // Low, since a prologue is looked for in the kilobytes before an address.
-constexpr std::uint64_t kText = 0x20;
+constexpr std::uint64_t kTextOffset = 0x20;
 constexpr std::uint64_t kGenerated = 0x200;
 constexpr std::uint64_t kStack = 0x10000;
 constexpr std::string_view kBetweenParts = "<part>";
@@ -34,15 +34,15 @@ std::string rules(CfiFormat format) {
   };
   add(eh ? 0 : UINT32_MAX, code_of({1, 'z', 'R', 0, 1, 0x78, 16, 1, DW_EH_PE_udata4, DW_CFA_def_cfa,
                                     7, 8, DW_CFA_offset | 16, 1}));
-  add_function(kText, 16,
+  add_function(kTextOffset, 16,
                code_of({DW_CFA_advance_loc | 1, DW_CFA_def_cfa_offset, 16, DW_CFA_offset | 6, 2,
                         DW_CFA_advance_loc | 3, DW_CFA_def_cfa_register, 6, DW_CFA_remember_state,
                         DW_CFA_advance_loc1, 10, DW_CFA_def_cfa, 7, 8, DW_CFA_advance_loc | 1,
                         DW_CFA_restore_state}));
-  add_function(kText + 16, 8,
+  add_function(kTextOffset + 16, 8,
                code_of({DW_CFA_def_cfa_expression, 2, DW_OP_breg7, 8, DW_CFA_expression, 3, 2,
                         DW_OP_breg7, 0}));
-  add_function(kText + 24, 8, code_of({DW_CFA_undefined, 16}));
+  add_function(kTextOffset + 24, 8, code_of({DW_CFA_undefined, 16}));
   return section;
 }
 
@@ -52,15 +52,15 @@ const std::string kCode =
     "\xe8\xeb\xff\xff\xff\xc3\x90\x90"
     "\xe8\xf3\xff\xff\xff\xf4\x90\x90";
 
-// As it is at kText + 8.
-const std::string kStackBytes =
-    packed(std::uint64_t{0}, std::uint64_t{0}, std::uint64_t{0}, kText + 21, kText + 29);
+// As it is at kTextOffset + 8.
+const std::string kStackBytes = packed(std::uint64_t{0}, std::uint64_t{0}, std::uint64_t{0},
+                                       kTextOffset + 21, kTextOffset + 29);
 
 Registers all_registers() {
   Registers registers;
   for (unsigned reg = 0; reg < kRegisterCount; ++reg) registers.set(static_cast<Reg>(reg), kStack);
   registers.set(Reg::bp, kStack + 16);
-  registers.set(Reg::ip, kText + 8);
+  registers.set(Reg::ip, kTextOffset + 8);
   return registers;
 }
 
@@ -94,7 +94,7 @@ class OneModule final : public CodeMap {
   explicit OneModule(const ElfFile& file) : rules_(file) {}
 
   std::optional<Code> code_at(ProcessAddress address) override {
-    if (raw(address) < kText || raw(address) >= kStack) return std::nullopt;
+    if (raw(address) < kTextOffset || raw(address) >= kStack) return std::nullopt;
     return raw(address) < kGenerated ? Code{&rules_} : Code{};
   }
 
@@ -111,10 +111,10 @@ std::string_view take_part(std::string_view& input) {
 // The parts are .eh_frame, the code, and the stack.
 std::size_t run_unwind(std::string_view input) {
   const std::string_view eh_frame = take_part(input);
-  const auto file = elf_with({{".eh_frame", eh_frame}, {".text", take_part(input), kText}});
+  const auto file = elf_with({{".eh_frame", eh_frame}, {".text", take_part(input), kTextOffset}});
   OneModule code(*file);
   Registers few;  // What /proc gives, so that the frame pointer has to be searched for.
-  few.set(Reg::ip, kText + 8);
+  few.set(Reg::ip, kTextOffset + 8);
   few.set(Reg::sp, kStack);
   std::size_t callers = 0;
   for (const Registers& registers : {all_registers(), few}) {

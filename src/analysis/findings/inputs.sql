@@ -40,8 +40,8 @@ FROM times JOIN threads USING (thread_id) LEFT JOIN idle USING (thread_id);
 
 -- What the findings need to know of the recording as a whole. It has one row.
 CREATE VIEW finding_scale AS
-SELECT max(life_ns) AS wall_ns,                         -- The longest selected time of any thread.
-       greatest(wall_ns // 10, 50000000) AS least_ns,   -- A smaller loss is no finding.
+SELECT max(life_ns) AS wall_ns,  -- The longest selected time of any thread.
+       greatest((wall_ns - max(runnable_ns + throttled_ns)) // 10, 50000000) AS least_ns,  -- A smaller loss is no finding.
        if(EXISTS (FROM meta WHERE key = 'source_format'),
           EXISTS (FROM wait_rows WHERE waker_kind IS NOT NULL),
           NOT EXISTS (FROM meta WHERE key = 'backend' AND value IN ('perf', 'proc'))) AS has_wakers  -- Whether its source sees wake-ups.

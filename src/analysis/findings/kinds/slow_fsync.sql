@@ -1,4 +1,5 @@
 -- Threads that spent a fifth or more of their active time waiting in fsync and its relatives.
+-- Their time without a CPU is left out of that, so that a busy machine does not hide a slow disk.
 CREATE VIEW slow_fsync_finding AS
 WITH syncers AS (
   SELECT thread_id, sum(ns) AS ns, arg_max(path_id, ns) AS path_id, arg_max(syscall, ns) AS syscall
@@ -8,7 +9,8 @@ WITH syncers AS (
 totals AS (
   SELECT sum(ns) AS ns, arg_max(path_id, ns) AS path_id, arg_max(syscall, ns) AS syscall,
          count(*) AS threads, sum(ns) / sum(active_ns) AS share
-  FROM syncers JOIN finding_threads USING (thread_id) WHERE ns >= active_ns / 5
+  FROM syncers JOIN finding_threads USING (thread_id)
+  WHERE ns >= (active_ns - runnable_ns - throttled_ns) / 5
 )
 SELECT ns,       -- The time waited.
        format('{} waited for {}, {:.0f}% of {} active time',

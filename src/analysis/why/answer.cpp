@@ -4,6 +4,7 @@
 
 #include "analysis/needs.h"
 #include "analysis/why/critical_path.h"
+#include "analysis/why/start.h"
 
 namespace dwell::why {
 namespace {
@@ -30,8 +31,9 @@ Answer blank_answer(const Recording& recording, std::span<const Window> windows)
 }  // namespace
 
 Answer explain(const Recording& recording, Profile& profile, const Selection& selection) {
-  const std::vector<Window> windows = selected_windows(recording, selection);
+  const auto [windows, idle_main] = find_start(recording, selection);
   Answer answer = blank_answer(recording, windows);
+  answer.idle_main = idle_main;
   answer.group.path =
       find_critical_path(Timelines(recording, profile, windows), windows, selection);
   answer.stories = tell(profile, answer.group);

@@ -24,9 +24,10 @@ struct Answer {
   std::string target;
   bool traced = false;
   std::unordered_map<ThreadId, Tid> tids;
-  std::vector<ThreadId> threads;    // Where the path starts.
-  std::optional<ThreadId> busiest;  // The thread that ran most, unless it is one of those.
-  Group group;                      // In a comparison, the slowest intervals.
+  std::vector<ThreadId> threads;      // Where the path starts.
+  std::optional<ThreadId> busiest;    // The thread that ran most, unless it is one of those.
+  std::optional<ThreadId> idle_main;  // As in Start.
+  Group group;                        // In a comparison, the slowest intervals.
   std::vector<Story> stories;
   std::optional<Comparison> comparison;
 

@@ -1,7 +1,5 @@
 #include "analysis/why/critical_path.h"
 
-#include <fmt/core.h>
-
 #include <map>
 #include <numeric>
 
@@ -331,36 +329,6 @@ std::vector<Chain> merge_alike(std::vector<Chain> chains) {
 }
 
 }  // namespace
-
-std::vector<Window> selected_windows(const Recording& recording, const Selection& selection) {
-  std::string query = "SELECT thread_id, start_ts, end_ts FROM threads";
-  if (selection.intervals) {
-    query =
-        "SELECT thread_id, greatest(start, start_ts), least(start + length, end_ts) "
-        "FROM selected_windows JOIN threads USING (thread_id) ORDER BY start";
-  } else if (selection.tids.empty() && !selection.thread) {
-    // An imported trace has no target, and its first thread is chance: take the busiest process.
-    constexpr const char* kBusiest = R"(
-        (SELECT sum(ns) FROM all_thread_time JOIN all_threads peer USING (thread_id)
-         WHERE state = 'running' AND peer.pid = threads.pid
-           AND if(peer.pid = 0, peer.tid, 0) = if(threads.pid = 0, threads.tid, 0))
-        DESC NULLS LAST, )";
-    query += fmt::format(
-        " QUALIFY row_number() OVER ({} ORDER BY {} tid <> pid, start_ts, thread_id) = 1",
-        selection.pids.empty() ? "" : "PARTITION BY pid",
-        recording.meta("source_format") ? kBusiest : "");
-  }
-  const Result rows = recording.query(query);
-  std::vector<Window> windows;
-  for (std::size_t row = 0; row < rows.rows(); ++row) {
-    Window window{static_cast<ThreadId>(rows.integer(row, 0)), rows.integer(row, 1),
-                  rows.integer(row, 2)};
-    window.from = std::max(window.from, selection.from.value_or(0));
-    window.to = std::min(window.to, selection.to.value_or(window.to));
-    if (window.from < window.to) windows.push_back(window);
-  }
-  return windows;
-}
 
 CriticalPath find_critical_path(const Timelines& timelines, std::span<const Window> windows,
                                 const Selection& selection, std::vector<Segment>* segments) {

@@ -3,7 +3,9 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <cctype>
 
+#include "analysis/pasted.h"
 #include "base/embedded.h"
 #include "base/shell.h"
 #include "store/schema.h"
@@ -38,14 +40,19 @@ std::string as_tables(std::string sql) {
   return sql;
 }
 
+std::string finding_title(std::string name) {
+  std::replace(name.begin(), name.end(), '_', ' ');
+  if (name.starts_with("cpu ")) name.replace(0, 3, "CPU");
+  name[0] = static_cast<char>(std::toupper(name[0]));
+  return name;
+}
+
 std::string command_line(const std::vector<std::string_view>& words, const std::string& path,
                          const std::vector<GivenFilter>& filters) {
   const auto sets = [&](std::string_view option) {
     return std::find(words.begin(), words.end(), option) != words.end();
   };
-  std::string line = "dwell " + shell_word(words.at(0));
-  if (path != "recording.dwell")
-    line += " " + shell_word(path.starts_with('-') ? "./" + path : path);
+  std::string line = command_on(shell_word(words.at(0)), path);
   for (std::size_t i = 1; i < words.size(); ++i) line += " " + shell_word(words[i]);
   for (const auto& [option, value] : filters) {
     const bool names_threads = option == "--pid" || option == "--thread";
@@ -75,6 +82,7 @@ std::vector<Finding> find_findings(const Recording& recording, const Selection& 
   for (std::size_t row = 0; row < rows.rows(); ++row) {
     findings.push_back(
         {.name = std::string(rows.text(row, 0)),
+         .title = finding_title(std::string(rows.text(row, 0))),
          .ns = rows.integer(row, 1),
          .summary = std::string(rows.text(row, 2)),
          .path_id = rows.is_null(row, 3) ? std::nullopt : std::optional(rows.integer(row, 3)),

@@ -13,6 +13,7 @@ namespace dwell {
 // A row of the view `findings`.
 struct Finding {
   std::string name;
+  std::string title;  // "Hot lock" for hot_lock.
   Nanos ns = 0;
   std::string summary;
   std::optional<std::int64_t> path_id;

@@ -6,8 +6,8 @@
 #include <utility>
 
 #include "analysis/clipping.h"
+#include "analysis/pasted.h"
 #include "base/error.h"
-#include "base/shell.h"
 
 namespace dwell {
 namespace {
@@ -66,7 +66,7 @@ std::string choose_locks(const Recording& recording, const std::optional<std::st
                   {*name});
   if (recording.query("FROM chosen_locks LIMIT 1").rows() == 0) {
     throw Error(fmt::format("--lock: {} has no futex named '{}'", recording.path(), *name),
-                "a name or an address as in: dwell locks " + shell_word(recording.path()));
+                "a name or an address as in: dwell locks " + file_word(recording.path()));
   }
   return "lock_id IN (SELECT lock_id FROM chosen_locks)";
 }

@@ -5,6 +5,7 @@
 #include <array>
 #include <vector>
 
+#include "analysis/pasted.h"
 #include "base/error.h"
 #include "base/ids.h"
 #include "base/shell.h"
@@ -157,7 +158,7 @@ void need_tracepoint(const Recording& recording, std::string_view who,
     throw Error(fmt::format("{} needs the tracepoint {}, and {} has no hit of it", who, tracepoint,
                             imported_name(recording)),
                 fmt::format("dwell sql {} 'SELECT DISTINCT subsystem, name FROM events'\n{}",
-                            shell_word(recording.path()),
+                            file_word(recording.path()),
                             record_command_with(recording, "-e " + shell_word(tracepoint))));
   }
   // The new recording should keep the tracepoints of this one.

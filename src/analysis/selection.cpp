@@ -6,6 +6,7 @@
 #include <limits>
 
 #include "analysis/clipping.h"
+#include "analysis/pasted.h"
 #include "analysis/sampled_events.h"
 #include "base/embedded.h"
 #include "base/error.h"
@@ -59,7 +60,7 @@ std::string first_line(const Error& error) { return std::string(split(error.what
   }
   throw Error("no thread in " + recording.path() + " matches the filters",
               (text.empty() ? "" : "one of " + printable(text) + "\n") + "dwell sql " +
-                  recording.path() + " 'FROM threads'");
+                  file_word(recording.path()) + " 'FROM threads'");
 }
 
 // Returns a condition on thread_id.

@@ -5,7 +5,6 @@
 #include <algorithm>
 
 #include "base/messages.h"
-#include "cli/import_options.h"
 #include "render/weights.h"
 
 namespace dwell {
@@ -19,18 +18,14 @@ std::size_t limit_of(const CallGraphSettings& settings) {
   return settings.print_limit > 0 ? settings.print_limit : TreeOptions::kUnlimited;
 }
 
-std::vector<Option> reading_options(const std::vector<Option>& own,
+std::vector<Option> reading_options(std::vector<Option> own,
                                     std::initializer_list<std::string_view> call_graph_flags) {
-  std::vector<Option> options{file_argument()};
-  options.insert(options.end(), own.begin(), own.end());
   for (const Option& flag : call_graph_reading_options()) {
     if (std::count(call_graph_flags.begin(), call_graph_flags.end(), flag.names) > 0) {
-      options.push_back(flag);
+      own.push_back(flag);
     }
   }
-  for (const Option& filter : filter_options()) options.push_back(filter);
-  for (const Option& place : import_options()) options.push_back(place);
-  return options;
+  return reading_options(std::move(own));
 }
 
 void announce_event(const Recording& recording, const SampledEvent& event) {

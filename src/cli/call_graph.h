@@ -16,7 +16,7 @@ Detail detail_of(const CallGraphSettings& settings);
 std::size_t limit_of(const CallGraphSettings& settings);
 
 // FILE, the command's own options, the named [call-graph] flags and the filters, in that order.
-std::vector<Option> reading_options(const std::vector<Option>& own,
+std::vector<Option> reading_options(std::vector<Option> own,
                                     std::initializer_list<std::string_view> call_graph_flags);
 
 // For output that has no place to name its event: says on stderr which it is, and which others

@@ -1,4 +1,5 @@
-// One line for each NAME_command.cpp, in the order of the help.
+// One line for each NAME_command.cpp, in the order of the help. A command that only prints a view
+// of src/analysis needs no such file: DWELL_VIEW_COMMAND(NAME, VIEW).
 
 // Recording.
 DWELL_COMMAND(record)

@@ -4,6 +4,7 @@
 #include "base/text.h"
 #include "cli/command.h"
 #include "cli/config.h"
+#include "cli/json_option.h"
 #include "cli/standard_output.h"
 
 namespace dwell {
@@ -53,7 +54,7 @@ std::string as_json(const Configuration& configuration) {
 
 int run(const Arguments& arguments) {
   const Configuration configuration = load_configuration(arguments);
-  const bool json = arguments.text("--format") == "json";
+  const bool json = wants_json(arguments);
   write_stdout(json ? as_json(configuration) : as_text(configuration));
   return 0;
 }
@@ -61,8 +62,7 @@ int run(const Arguments& arguments) {
 }  // namespace
 
 Command config_command() {
-  std::vector<Option> options{
-      {"--format", "FORMAT", "Print text (the default) or json.", {"text", "json"}}};
+  std::vector<Option> options{json_option()};
   for (const auto& flags : {call_graph_recording_options(), call_graph_reading_options()}) {
     options.insert(options.end(), flags.begin(), flags.end());
   }

@@ -7,7 +7,7 @@
 #include "base/error.h"
 #include "base/messages.h"
 #include "cli/call_graph.h"
-#include "cli/import_options.h"
+#include "cli/json_option.h"
 #include "cli/output_file.h"
 #include "cli/pager.h"
 #include "cli/reading.h"
@@ -67,7 +67,7 @@ int run(const Arguments& arguments) {
   if (path && (path->ends_with(".png") || path->ends_with(".tsv"))) {
     throw UsageError("a flame graph is written only as SVG", "-o diff.svg");
   }
-  const bool json = arguments.text("--format") == "json";
+  const bool json = wants_json(arguments);
   const long most = arguments.integer("--limit", 0, INT32_MAX).value_or(json ? INT32_MAX : 8);
   const Reading before = open_side(arguments, "BEFORE");
   const Reading after = open_side(arguments, "AFTER");
@@ -103,9 +103,7 @@ Command diff_command() {
       {"-o,--output", "OUT", "Draw a differential flame graph, as SVG."},
       {"--top,--limit", "N", "List this many functions and stacks. Default: 8, and all in JSON."},
       {"--idle", "", "Do not leave out the waits for work."},
-      {"--format", "FORMAT", "Print text (the default) or json.", {"text", "json"}}};
-  for (const Option& filter : filter_options()) options.push_back(filter);
-  for (const Option& place : import_options()) options.push_back(place);
+      json_option()};
   return {
       .name = "diff",
       .summary = "Compare two recordings",
@@ -115,7 +113,7 @@ Command diff_command() {
           "listed last.\n\n"
           "Compare two runs of the same work as they are. For a service that was recorded for "
           "different lengths of time, add --normalize. The filters apply to both recordings.",
-      .options = options,
+      .options = with_filters(std::move(options)),
       .examples = {{"dwell diff recording.dwell.old recording.dwell",
                     "Compare the last two recordings."},
                    {"dwell diff good.dwell bad.dwell --normalize -o diff.svg",

@@ -4,6 +4,7 @@
 
 #include "base/error.h"
 #include "cli/command.h"
+#include "cli/json_option.h"
 #include "cli/pager.h"
 #include "cli/standard_output.h"
 #include "doctor/print.h"
@@ -17,7 +18,7 @@ int run(const Arguments& arguments) {
   if (binary && pid) throw UsageError("give a binary or -p, not both", "dwell doctor --help");
   const DebugSearch search{.directories = arguments.all("--debug-dir")};
   const auto print = [&](const auto& health) {
-    if (arguments.text("--format") == "json") return write_stdout(as_json(health));
+    if (wants_json(arguments)) return write_stdout(as_json(health));
     page_to_stdout(as_text(health, terminal_of(STDOUT_FILENO)));
   };
   if (binary) {
@@ -46,7 +47,7 @@ Command doctor_command() {
       .options = {{"BINARY", "", "A program or a library; a bare name is also looked for in PATH."},
                   {"-p,--pid", "PID", "Examine what this process has loaded."},
                   {"--debug-dir", "DIR", "Look here first for debug files.", {}, true},
-                  {"--format", "FORMAT", "Print text (the default) or json.", {"text", "json"}}},
+                  json_option()},
       .examples = {{"dwell doctor", "See which backends work here."},
                    {"dwell doctor redis-server", "See what a program's stacks will lack."},
                    {"dwell doctor -p 4312 --format json",

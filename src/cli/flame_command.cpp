@@ -6,6 +6,7 @@
 #include "analysis/overview.h"
 #include "base/messages.h"
 #include "cli/call_graph.h"
+#include "cli/json_option.h"
 #include "cli/output_file.h"
 #include "cli/reading.h"
 #include "cli/standard_output.h"
@@ -46,7 +47,7 @@ int run(const Arguments& arguments) {
   const Configuration configuration = load_configuration(arguments);
   const CallGraphSettings& settings = configuration.call_graph;
   const Reading reading = open_reading(arguments);
-  const bool json = arguments.text("--format") == "json";
+  const bool json = wants_json(arguments);
   const std::string path =
       arguments.text("--output").value_or(json || stdout_is_redirected() ? "-" : "flame.svg");
   ResultFile output(path);

@@ -1,6 +1,6 @@
 #include <unistd.h>
 
-#include "cli/call_graph.h"
+#include "cli/json_option.h"
 #include "cli/pager.h"
 #include "cli/plot_output.h"
 #include "cli/reading.h"
@@ -18,7 +18,7 @@ int run(const Arguments& arguments) {
   const IdleCpus idle = find_idle_cpus(reading.recording, reading.selection, limits);
   if (plot) write_plot(idle_cpus_plot(reading.recording, idle), *plot);
   if (plot == "-") return 0;
-  if (arguments.text("--format") == "json") {
+  if (wants_json(arguments)) {
     write_stdout(idle_cpus_json(idle));
     return 0;
   }
@@ -47,8 +47,7 @@ Command idle_command() {
            {"--blip", "DURATION", "More may be busy this long within a stretch. Default: 2ms."},
            {"--each", "", "List every stretch by itself."},
            plot_option("the busy CPUs with the stretches marked"),
-           {"--format", "FORMAT", "Print text (the default) or json.", {"text", "json"}}},
-          {}),
+           json_option()}),
       .examples = {{"dwell idle", "Explain the idle CPUs in recording.dwell."},
                    {"dwell idle --busy 4 --min-wait 50ms --each",
                     "List each stretch of 50 ms or more with at most four CPUs busy."},

@@ -1,14 +1,16 @@
 #include <fmt/core.h>
 #include <sys/stat.h>
 
+#include "analysis/pasted.h"
 #include "base/error.h"
 #include "base/messages.h"
-#include "base/shell.h"
 #include "base/text.h"
 #include "cli/command.h"
 #include "cli/import_options.h"
 #include "cli/record_output.h"
+#include "cli/spelling.h"
 #include "importer/importer.h"
+#include "read/format.h"
 
 namespace dwell {
 namespace {
@@ -18,6 +20,12 @@ bool same_file(const std::string& left, const std::string& right) {
   struct stat second {};
   return stat(left.c_str(), &first) == 0 && stat(right.c_str(), &second) == 0 &&
          first.st_dev == second.st_dev && first.st_ino == second.st_ino;
+}
+
+std::string readable_formats() {
+  std::vector<std::string> names;
+  for (const Format& format : formats()) names.emplace_back(format.name);
+  return alternatives(names);
 }
 
 int run(const Arguments& arguments) {
@@ -34,14 +42,13 @@ int run(const Arguments& arguments) {
   Input input = Input::open(*source);
   if (is_recording(input)) {
     throw Error(input.name() + " is a dwell recording already",
-                "dwell report " + shell_word(*source));
+                "dwell report " + file_word(*source));
   }
   const ImportResult result = import_input(input, output, options);
   struct stat file {};
   stat(output.c_str(), &file);
-  say(fmt::format("wrote {} ({}) from {}: {}; next: dwell report{}", output,
-                  format_bytes(file.st_size), result.format, counts(result.totals),
-                  output == "recording.dwell" ? "" : " " + shell_word(output)));
+  say(fmt::format("wrote {} ({}) from {}: {}; next: {}", output, format_bytes(file.st_size),
+                  result.format, counts(result.totals), command_on("report", output)));
   return 0;
 }
 
@@ -56,8 +63,8 @@ Command import_command() {
       .name = "import",
       .summary = "Turn another tool's profile or trace into a recording",
       .description =
-          "Reads perf.data, CTF, ftrace text, perf script text, folded stacks, the stacks that bcc "
-          "and bpftrace print, or pprof. The format is recognised by content, also in gzip, zstd "
+          "Reads " + readable_formats() +
+          ". The format is recognised by content, also in gzip, zstd "
           "or xz. What cannot be read is counted, and reported with its first place.\n\n"
           "Every command that takes FILE reads these formats too, anew each time. Import a large "
           "file once to ask it many questions, or to take it away from its binaries.",

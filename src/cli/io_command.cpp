@@ -2,7 +2,7 @@
 
 #include "base/error.h"
 #include "base/text.h"
-#include "cli/call_graph.h"
+#include "cli/json_option.h"
 #include "cli/pager.h"
 #include "cli/plot_output.h"
 #include "cli/reading.h"
@@ -52,7 +52,7 @@ int run(const Arguments& arguments) {
   const IoSummary summary = summarise_io(reading.recording, reading.selection, request);
   if (plot) write_plot(io_plot(reading.recording, summary), *plot);
   if (plot == "-") return 0;
-  if (arguments.text("--format") == "json") {
+  if (wants_json(arguments)) {
     write_stdout(io_json(reading.recording, summary));
     return 0;
   }
@@ -86,8 +86,7 @@ Command io_command() {
            {"--bytes", "FIELD", "The field of either that holds the request's size in bytes."},
            {"--all", "", "Show every kind of gap, and why devices cannot be observed."},
            plot_option("the cumulative curve, the throughput and the queue depth"),
-           {"--format", "FORMAT", "Print text (the default) or json.", {"text", "json"}}},
-          {}),
+           json_option()}),
       .examples =
           {{"dwell io", "Sum up the devices in recording.dwell."},
            {"dwell io --min-wait 20ms -o io.svg",

@@ -8,8 +8,7 @@
 #include "analysis/user_query.h"
 #include "base/error.h"
 #include "base/messages.h"
-#include "base/text.h"
-#include "cli/call_graph.h"
+#include "cli/json_option.h"
 #include "cli/pager.h"
 #include "cli/plot_output.h"
 #include "cli/reading.h"
@@ -39,9 +38,7 @@ LatencyOptions options_of(const Arguments& arguments) {
       .outliers = static_cast<std::size_t>(arguments.integer("--limit", 0, 10'000).value_or(5)),
       .idle_outliers = arguments.has("--idle"),
   };
-  for (const std::string& list : arguments.all("--name")) {
-    for (const std::string_view name : split(list, ',')) options.names.emplace_back(trim(name));
-  }
+  options.names = listed_names(arguments, "--name");
   return options;
 }
 
@@ -116,7 +113,7 @@ int run(const Arguments& arguments) {
       .idle_hidden = options.kind == LatencyKind::waits && !latencies.outliers.empty() &&
                      latencies.outliers[0].dur < latencies.all.most,
   };
-  if (arguments.text("--format") == "json") {
+  if (wants_json(arguments)) {
     write_stdout(latency_json(latencies, captions));
   } else {
     page_to_stdout(latency_text(latencies, captions, terminal_of(STDOUT_FILENO)));
@@ -154,8 +151,7 @@ Command latency_command() {
             "KIND",
             "Plot a histogram, or the lengths over time as a scatter or heat-map.",
             {"histogram", "scatter", "heat-map", "heatmap"}},
-           {"--format", "FORMAT", "Print text (the default) or json.", {"text", "json"}}},
-          {}),
+           json_option()}),
       .examples = {{"dwell latency --of runqueue", "See how long threads waited for a CPU."},
                    {"dwell latency --of syscalls --name fsync,fdatasync -o sync.svg",
                     "Measure two system calls of a trace, and plot them."},

@@ -7,7 +7,7 @@
 #include <string>
 #include <vector>
 
-#include "cli/call_graph.h"
+#include "cli/json_option.h"
 #include "cli/plot_output.h"
 #include "cli/reading.h"
 #include "render/listing.h"
@@ -18,12 +18,10 @@ namespace dwell {
 inline std::vector<Option> listing_options(std::vector<Option> own, const std::string& plotted) {
   own.push_back(
       {"--top,--limit", "N", "List at most N rows in each part. For json the default is 1000."});
-  own.push_back({"--format", "FORMAT", "Print text (the default) or json.", {"text", "json"}});
+  own.push_back(json_option());
   own.push_back(plot_option(plotted));
-  return reading_options(own, {});
+  return reading_options(own);
 }
-
-inline bool wants_json(const Arguments& arguments) { return arguments.text("--format") == "json"; }
 
 inline std::size_t most_rows(const Arguments& arguments, long on_a_screen) {
   return arguments.integer("--limit", 1, 1'000'000)

@@ -48,6 +48,7 @@ int run(const Arguments& arguments) {
     text = wants_json(arguments) ? locks_json(profile, report, has_releasers)
                                  : locks_text(listing_of(reading), profile, report, captions);
   }
+  if (plot == "-") return 0;
   wants_json(arguments) ? write_stdout(text) : page_to_stdout(text);
   return 0;
 }

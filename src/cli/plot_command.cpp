@@ -8,7 +8,6 @@
 #include "base/error.h"
 #include "base/fd.h"
 #include "base/text.h"
-#include "cli/call_graph.h"
 #include "cli/plot_output.h"
 #include "cli/reading.h"
 #include "cli/user_files.h"
@@ -105,8 +104,7 @@ Command plot_command() {
             {"x", "y", "xy", "none"}},
            {"--title", "TEXT", "The plot's title."},
            {"--x-label", "TEXT", "The label of x. Default: the column's name."},
-           {"--y-label", "TEXT", "The same for y."}},
-          {}),
+           {"--y-label", "TEXT", "The same for y."}}),
       .examples = {{"dwell plot recording.dwell 'SELECT ts, dur, state FROM waits' -o waits.svg",
                     "Show when the long waits happened."},
                    {"dwell plot 'SELECT ts, busy_cpus FROM cpu_busy' --kind step -o cpus.png",

@@ -1,4 +1,5 @@
 #include "cli/reading.h"
+#include "cli/json_option.h"
 
 #include <fmt/core.h>
 
@@ -26,15 +27,13 @@ std::string state_names() {
 
 std::vector<State> states_of(const Arguments& arguments) {
   std::vector<State> states;
-  for (const std::string& list : arguments.all("--state")) {
-    for (const std::string_view name : split(list, ',')) {
-      const std::optional<State> state = state_named(trim(name));
-      if (!state) {
-        throw UsageError(fmt::format("--state: '{}' is not a state", name),
-                         "one or more of " + state_names());
-      }
-      states.push_back(*state);
+  for (const std::string& name : listed_names(arguments, "--state")) {
+    const std::optional<State> state = state_named(name);
+    if (!state) {
+      throw UsageError(fmt::format("--state: '{}' is not a state", name),
+                       "one or more of " + state_names());
     }
+    states.push_back(*state);
   }
   return states;
 }
@@ -61,6 +60,22 @@ void add_time_range(const Arguments& arguments, const Recording& recording, Sele
   }
 }
 
+std::vector<Option> filter_options() {
+  return {
+      {"-p,--pid", "PID[,PID]", "Only these processes.", {}, true},
+      {"--tid", "TID[,TID]", "Only these threads.", {}, true},
+      {"--thread", "REGEX", "Only threads in whose name the expression occurs."},
+      {"--state", "STATE[,STATE]", "Only time in these states: " + state_names() + ".", {}, true},
+      {"--from", "TIME",
+       "Only time after this offset (1.5s), time of day (14:05:09) or date and time."},
+      {"--to", "TIME", "Only time before this one."},
+      {"--intervals", "QUERY", "Only the time that the query's rows cover: thread_id, ts, dur."},
+      {"--min-wait", "DURATION", "Drop shorter waits; their total shows as [short waits]."},
+      {"--no-kernel", "", "Hide kernel frames."},
+      {"--event", "NAME", "Only this event of an imported profile, such as cycles or alloc_space."},
+  };
+}
+
 std::string filters_as_typed(const Arguments& arguments) {
   std::string text;
   for (const Option& option : filter_options()) {
@@ -80,20 +95,23 @@ Option file_argument() {
   return {"FILE", "", "The recording, or whatever `dwell import` reads. Default: recording.dwell."};
 }
 
-std::vector<Option> filter_options() {
-  return {
-      {"-p,--pid", "PID[,PID]", "Only these processes.", {}, true},
-      {"--tid", "TID[,TID]", "Only these threads.", {}, true},
-      {"--thread", "REGEX", "Only threads in whose name the expression occurs."},
-      {"--state", "STATE[,STATE]", "Only time in these states: " + state_names() + ".", {}, true},
-      {"--from", "TIME",
-       "Only time after this offset (1.5s), time of day (14:05:09) or date and time."},
-      {"--to", "TIME", "Only time before this one."},
-      {"--intervals", "QUERY", "Only the time that the query's rows cover: thread_id, ts, dur."},
-      {"--min-wait", "DURATION", "Drop shorter waits; their total shows as [short waits]."},
-      {"--no-kernel", "", "Hide kernel frames."},
-      {"--event", "NAME", "Only this event of an imported profile, such as cycles or alloc_space."},
-  };
+std::vector<Option> with_filters(std::vector<Option> options) {
+  for (Option& filter : filter_options()) options.push_back(std::move(filter));
+  for (Option& place : import_options()) options.push_back(std::move(place));
+  return options;
+}
+
+std::vector<Option> reading_options(std::vector<Option> own) {
+  own.insert(own.begin(), file_argument());
+  return with_filters(std::move(own));
+}
+
+std::vector<std::string> listed_names(const Arguments& arguments, const std::string& option) {
+  std::vector<std::string> names;
+  for (const std::string& list : arguments.all(option)) {
+    for (const std::string_view name : split(list, ',')) names.emplace_back(trim(name));
+  }
+  return names;
 }
 
 Reading open_reading(const Arguments& arguments, Losses losses) {
@@ -110,7 +128,7 @@ Reading open_reading(const Arguments& arguments, Losses losses) {
   end_busy_notice();  // An import shows its own progress.
   ImportOptions imports = import_options_of(arguments);
   imports.warn_of_losses =
-      losses == Losses::unlisted || arguments.text("--format") == "json" || !stdout_is_stderr();
+      losses == Losses::unlisted || wants_json(arguments) || !stdout_is_stderr();
   Recording recording = open_recording(arguments.text("FILE").value_or("recording.dwell"), imports);
   begin_busy_notice(recording.path());
   add_time_range(arguments, recording, selection);

@@ -13,9 +13,15 @@ namespace dwell {
 // FILE, which defaults to recording.dwell.
 Option file_argument();
 
-// --pid, --tid, --thread, --state, --from, --to, --intervals, --min-wait, --no-kernel and --event.
-// Each command declares its own --format, since the choices differ.
-std::vector<Option> filter_options();
+// The options, then the filters (--pid, --from and the others) and those of an import. Each command
+// declares its own --format, since the choices differ.
+std::vector<Option> with_filters(std::vector<Option> options);
+
+// FILE, and then with_filters().
+std::vector<Option> reading_options(std::vector<Option> own);
+
+// The names in "a,b", over all repeats of the option.
+std::vector<std::string> listed_names(const Arguments& arguments, const std::string& option);
 
 struct Reading {
   Recording recording;  // With the analysis views defined and the selection applied.

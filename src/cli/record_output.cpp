@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 #include <sys/stat.h>
 
+#include "analysis/pasted.h"
 #include "base/error.h"
 #include "base/messages.h"
 #include "base/text.h"
@@ -20,9 +21,8 @@ void summarise(const std::string& path, Nanos duration, const PipelineTotals& to
     throw Error(path + " was removed while it was being recorded",
                 "-o FILE, in a folder that the command leaves alone");
   }
-  say(fmt::format("wrote {} ({}): {}, {}; next: dwell report{}", path, format_bytes(file.st_size),
-                  format_duration(duration), counts(totals),
-                  path == "recording.dwell" ? "" : " " + path));
+  say(fmt::format("wrote {} ({}): {}, {}; next: {}", path, format_bytes(file.st_size),
+                  format_duration(duration), counts(totals), command_on("report", path)));
 }
 
 class FileOutput final : public RecordOutput {

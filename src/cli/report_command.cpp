@@ -2,6 +2,7 @@
 
 #include "base/error.h"
 #include "cli/call_graph.h"
+#include "cli/json_option.h"
 #include "cli/output_file.h"
 #include "cli/pager.h"
 #include "cli/reading.h"
@@ -63,7 +64,7 @@ int run(const Arguments& arguments) {
   };
   Report report = make_report(reading.recording, profile, options);
   report.findings = std::move(findings);
-  if (arguments.text("--format") == "json") {
+  if (wants_json(arguments)) {
     write_stdout(report_json(profile, report));
     return 0;
   }
@@ -93,7 +94,7 @@ Command report_command() {
            {"-o,--output", "OUT.html",
             "Write the overview and flame graph as one web page, which needs no server."},
            {"--idle", "", "Do not fold the threads that wait for work."},
-           {"--format", "FORMAT", "Print text (the default) or json.", {"text", "json"}}},
+           json_option()},
           {"--print-type", "--order", "--threshold", "--print-limit", "--sort-key"}),
       .examples = {{"dwell report", "Report on recording.dwell."},
                    {"dwell report -o report.html", "Make a page to attach to a bug report."},

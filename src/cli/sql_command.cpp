@@ -8,7 +8,6 @@
 #include "base/text.h"
 #include "cli/busy_notice.h"
 #include "cli/command.h"
-#include "cli/import_options.h"
 #include "cli/reading.h"
 #include "cli/sql_output.h"
 #include "cli/sql_prompt.h"
@@ -70,12 +69,6 @@ int run(const Arguments& given) {
 }  // namespace
 
 Command sql_command() {
-  std::vector<Option> options{
-      file_argument(),
-      {"QUERY", "", "One or more statements in DuckDB's SQL."},
-      {"--format", "FORMAT", "Print a table (the default), csv, tsv or json.", sql_formats()}};
-  for (const Option& filter : filter_options()) options.push_back(filter);
-  for (const Option& place : import_options()) options.push_back(place);
   return {
       .name = "sql",
       .summary = "Query a recording with SQL",
@@ -85,7 +78,8 @@ Command sql_command() {
           "\".schema NAME\" describes one.\n\n"
           "The filters apply to threads, thread_time, samples and waits. Times are nanoseconds. A "
           "query can neither change the recording nor reach another file.",
-      .options = options,
+      .options = reading_options(
+          {{"QUERY", "", "One or more statements in DuckDB's SQL."}, sql_format_option()}),
       .examples =
           {{"dwell sql recording.dwell 'SELECT state, sum(ns) FROM thread_time GROUP BY state'",
             "Add up the time in each state."},

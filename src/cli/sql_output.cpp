@@ -198,6 +198,10 @@ class JsonPrinter : public ResultSink {
 
 std::vector<std::string> sql_formats() { return {"table", "csv", "tsv", "json"}; }
 
+Option sql_format_option() {
+  return {"--format", "FORMAT", "Print a table (the default), csv, tsv or json.", sql_formats()};
+}
+
 std::unique_ptr<ResultSink> sql_printer(const std::string& format, Paging paging) {
   if (format == "csv") return std::make_unique<SeparatedPrinter>(',', csv_field);
   if (format == "tsv") return std::make_unique<SeparatedPrinter>('\t', tsv_field);

@@ -5,11 +5,13 @@
 #include <string>
 #include <vector>
 
+#include "cli/command.h"
 #include "store/result.h"
 
 namespace dwell {
 
 std::vector<std::string> sql_formats();
+Option sql_format_option();
 
 enum class Paging : bool { never, if_long };
 

@@ -8,13 +8,10 @@
 #include "cli/import_options.h"
 #include "cli/standard_output.h"
 #include "ingest/resymbolize.h"
+#include "render/numbers.h"
 
 namespace dwell {
 namespace {
-
-std::string counted(std::size_t count, std::string_view noun) {
-  return fmt::format("{} {}{}", count, noun, count == 1 ? "" : "s");
-}
 
 std::string describe(const std::string& path, const Resymbolized& result) {
   std::string text = fmt::format("Named {} and {} in {}.\n", counted(result.named_frames, "frame"),

@@ -1,7 +1,6 @@
 #include "analysis/needs.h"
 #include "base/messages.h"
 #include "base/shell.h"
-#include "base/text.h"
 #include "cli/listing.h"
 #include "cli/pager.h"
 #include "cli/standard_output.h"
@@ -11,14 +10,6 @@ namespace dwell {
 namespace {
 
 constexpr long kRowsOnAScreen = 12;
-
-std::vector<std::string> excluded_names(const Arguments& arguments) {
-  std::vector<std::string> names;
-  for (const std::string& list : arguments.all("--exclude")) {
-    for (const std::string_view name : split(list, ',')) names.emplace_back(trim(name));
-  }
-  return names;
-}
 
 // The calls of as many names as a plot has colours.
 std::string heaviest_calls(bool every_call) {
@@ -57,8 +48,9 @@ int run(const Arguments& arguments) {
          record_command_with(recording, "--trace"));
   }
   const SyscallReport report =
-      find_syscalls(recording, reading.selection, excluded_names(arguments), most);
+      find_syscalls(recording, reading.selection, listed_names(arguments, "--exclude"), most);
   if (plot) plot_calls(reading, report, *plot);
+  if (plot == "-") return 0;
   const Profile profile(recording, Detail::function, /*find_idle=*/false);
   if (wants_json(arguments)) {
     write_stdout(syscalls_json(profile, report));

@@ -4,7 +4,6 @@
 #include "analysis/why/path_stacks.h"
 #include "base/error.h"
 #include "base/messages.h"
-#include "cli/call_graph.h"
 #include "cli/output_file.h"
 #include "cli/pager.h"
 #include "cli/reading.h"
@@ -80,8 +79,9 @@ Command why_command() {
           "Finds the critical path: each wait is replaced by what its waker did meanwhile, across "
           "threads and processes, down to code, a disk, the network, a timer, a CPU limit or a "
           "lack of CPUs. A missing link is shown as unknown, with its reason.\n\n"
-          "The filters choose where the path starts, by default in the main thread; it may lead "
-          "through any other. It needs the bpf backend, and is exact with record --trace.",
+          "The filters choose where the path starts, by default in the main thread, or in the "
+          "busiest if that one merely waits for work; it may lead through any other. It needs the "
+          "bpf backend, and is exact with record --trace.",
       .options = reading_options(
           {{"--slowest", "",
             "Set the slowest intervals beside the median ones. They are the rows of --intervals, "
@@ -90,8 +90,7 @@ Command why_command() {
            {"--format",
             "FORMAT",
             "Write text (the default), json, folded stacks or svg.",
-            {"text", "json", "folded", "svg"}}},
-          {}),
+            {"text", "json", "folded", "svg"}}}),
       .examples = {{"dwell why", "Explain the main thread's time."},
                    {"dwell why --state sleeping --no-kernel -o why.svg",
                     "Draw what lies behind its sleeps."},

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "analysis/pasted.h"
 #include "base/json.h"
 #include "base/shell.h"
 #include "base/text.h"
@@ -70,7 +71,7 @@ class DiffText {
     if (marked_) paragraph("~ is within sampling noise, of three standard errors.", style::kFaint);
     if (found) {
       const Diff::Side& larger = first->change.delta() > 0 ? diff_.after : diff_.before;
-      std::string command = "dwell report " + shell_word(larger.path);
+      std::string command = "dwell report " + file_word(larger.path);
       if (!diff_.event.is_wall())
         command += " --event " + shell_word(without_modifiers(diff_.event.name));
       if (diff_.has_states) command += " --state " + state_of(*first);

@@ -1,7 +1,6 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <cctype>
 #include <cmath>
 #include <set>
 #include <utility>
@@ -110,10 +109,7 @@ void write_gaps(const Profile& profile, const Report& report, Page& page) {
 }
 
 void write_finding(const Profile& profile, const Finding& finding, Page& page) {
-  std::string title = finding.name;
-  std::replace(title.begin(), title.end(), '_', ' ');
-  if (title.starts_with("cpu")) title.replace(0, 3, "CPU");
-  title[0] = static_cast<char>(std::toupper(title[0]));
+  std::string title = finding.title;
   if (finding.path_id) {
     const NameId function = own_function(profile, profile.stack(*finding.path_id));
     const std::size_t room = page.room(kIndent + title.size() + 4);

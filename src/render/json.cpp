@@ -97,7 +97,7 @@ void write_findings(JsonWriter& json, const Profile& profile, const Report& repo
         finding.path_id ? own_function(profile, profile.stack(*finding.path_id)) : NameId::none;
     json.begin_object().field("name", finding.name).field("ns", finding.ns);
     json.field("summary", finding.summary).field("function", or_null(profile.text(function)));
-    json.field("command", finding.command).end_object();
+    json.field("command", finding.command).field("title", finding.title).end_object();
   }
   json.end_array();
 }

@@ -5,8 +5,8 @@
 #include <algorithm>
 #include <cmath>
 
+#include "analysis/pasted.h"
 #include "base/json.h"
-#include "base/shell.h"
 #include "base/text.h"
 #include "render/names.h"
 #include "render/numbers.h"
@@ -21,14 +21,6 @@ constexpr Table::Align kRight = Table::Align::right;
 
 std::string whole(double count) { return with_commas(std::llround(count)); }
 
-// Exact, since a rounded offset could miss a short event altogether.
-std::string offset(Nanos ts) {
-  std::string text = fmt::format("{}.{:09}", ts / kSecond, ts % kSecond);
-  text.erase(text.find_last_not_of('0') + 1);
-  if (text.back() == '.') text.pop_back();
-  return text + "s";
-}
-
 std::string zoom_command(const Latencies::Outlier& outlier, const LatencyCaptions& captions) {
   // Digits beyond a thousandth of the length only make the command longer.
   Nanos grain = 1;
@@ -38,10 +30,10 @@ std::string zoom_command(const Latencies::Outlier& outlier, const LatencyCaption
   const Nanos to = from + std::clamp<Nanos>(outlier.dur, 1, kLatest);
   // A request's submitter need not have waited for it, so its path would say little.
   const bool why = captions.has_wakers && outlier.tid && captions.kind != LatencyKind::block;
-  return fmt::format("dwell {} {}{} --from {} --to {}", why ? "why" : "report",
-                     shell_word((captions.path.starts_with('-') ? "./" : "") + captions.path),
-                     outlier.tid ? fmt::format(" --tid {}", *outlier.tid) : "",
-                     offset(from / grain * grain), offset((to + grain - 1) / grain * grain));
+  return fmt::format(
+      "dwell {} {}{} --from {} --to {}", why ? "why" : "report", file_word(captions.path),
+      outlier.tid ? fmt::format(" --tid {}", *outlier.tid) : "", offset_word(from / grain * grain),
+      offset_word((to + grain - 1) / grain * grain));
 }
 
 std::string percentile_table(const Latencies& latencies, const Terminal& terminal) {

@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <cmath>
 
-#include "base/shell.h"
+#include "analysis/pasted.h"
 #include "base/text.h"
 #include "render/names.h"
 #include "render/numbers.h"
@@ -35,8 +35,8 @@ void Listing::add_table(const Table& table, Page& page) const {
 }
 
 std::string Listing::command(std::string_view name, std::string_view rest) const {
-  const std::string file = (overview.path.starts_with('-') ? "./" : "") + overview.path;
-  return fmt::format("dwell {} {}{}{}", name, shell_word(file), rest.empty() ? "" : " ", rest);
+  return fmt::format("dwell {} {}{}{}", name, file_word(overview.path), rest.empty() ? "" : " ",
+                     rest);
 }
 
 void add_heading(const std::string& heading, const std::string& note, Page& page) {

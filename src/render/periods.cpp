@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <numeric>
 
-#include "base/shell.h"
+#include "analysis/pasted.h"
 #include "base/text.h"
 #include "render/names.h"
 #include "render/numbers.h"
@@ -14,12 +14,7 @@ namespace dwell {
 namespace {
 
 // To the microsecond, without trailing zeros.
-std::string seconds(Nanos ts) {
-  std::string text = fmt::format("{}.{:06}", ts / kSecond, ts % kSecond / kMicrosecond);
-  text.erase(text.find_last_not_of('0') + 1);
-  if (text.ends_with('.')) text.pop_back();
-  return text + "s";
-}
+std::string seconds(Nanos ts) { return offset_word(ts / kMicrosecond * kMicrosecond); }
 
 std::string when(const Period& period) {
   return fmt::format("{} at {:.3f} s", format_duration(period.dur),
@@ -82,10 +77,8 @@ void write_activity(const std::string& lead, const Activity& activity, std::stri
 }
 
 std::string zoom_command(const Recording& recording, std::string_view command, Period period) {
-  const std::string& path = recording.path();
-  return fmt::format("dwell {}{} --from {} --to {}", command,
-                     path == "recording.dwell" ? "" : " " + shell_word(path), seconds(period.ts),
-                     seconds(period.ts + period.dur + kMicrosecond - 1));
+  return fmt::format("{} --from {} --to {}", command_on(command, recording.path()),
+                     seconds(period.ts), seconds(period.ts + period.dur + kMicrosecond - 1));
 }
 
 std::vector<Period> append_heaviest(const std::vector<Block>& blocks, std::size_t lines,

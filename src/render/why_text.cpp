@@ -1,7 +1,7 @@
 #include <fmt/core.h>
 
+#include "analysis/pasted.h"
 #include "analysis/places.h"
-#include "base/shell.h"
 #include "base/text.h"
 #include "model/frame_names.h"
 #include "render/names.h"
@@ -18,10 +18,6 @@ constexpr std::size_t kLongestLock = 48;
 
 std::string amounts(const std::string& first, const std::string& second) {
   return fmt::format("{:>8} {:>8}  ", first, second);
-}
-
-std::string command_for(const Answer& answer) {
-  return answer.file == "recording.dwell" ? "dwell why" : "dwell why " + shell_word(answer.file);
 }
 
 std::string who(const Profile& profile, const Answer& answer, const std::vector<ThreadId>& threads,
@@ -50,6 +46,10 @@ class Writer {
     page_.line(
         {{answer_.file, style::kStrong}, {answer_.target.empty() ? "" : ": " + answer_.target}});
     if (!filters.empty()) page_.paragraph(0, "Selected: " + filters);
+    if (answer_.idle_main) {
+      page_.paragraph(0, who(profile_, answer_, {*answer_.idle_main}) +
+                             " mostly waits for work, so the path starts in the busiest thread");
+    }
     if (answer_.comparison) write_intervals(answer_.comparison->intervals);
     page_.paragraph(0, headline(profile_, answer_));
     write_causes();
@@ -251,7 +251,7 @@ class Writer {
   }
 
   void write_advice(const std::string& filters, Page& page) const {
-    const std::string command = command_for(answer_);
+    const std::string command = command_on("why", answer_.file);
     page.line();
     page.line({{"Dig in", style::kHeading}});
     const auto advise = [&](const std::string& arguments, const std::string& purpose) {
@@ -261,6 +261,9 @@ class Writer {
     if (answer_.busiest && path_.resolved < path_.total / 2) {
       advise(fmt::format("--tid {}", answer_.tid(*answer_.busiest)),
              "from the busiest thread, " + thread_names(profile_, {*answer_.busiest}));
+    }
+    if (answer_.idle_main) {
+      advise(fmt::format("--tid {}", answer_.tid(*answer_.idle_main)), "from the main thread");
     }
     advise("--slowest", "what sets the slowest requests apart");
   }
@@ -285,15 +288,9 @@ std::string headline(const Profile& profile, const Answer& answer) {
 }
 
 std::string zoom_command(const Answer& answer, const Window& interval) {
-  // To the nanosecond, since an interval may be shorter than a microsecond.
-  const auto moment = [](Nanos ts) {
-    std::string text = fmt::format("{}.{:09}", ts / kSecond, ts % kSecond);
-    text.erase(text.find_last_not_of('0') + 1);
-    if (text.ends_with('.')) text.pop_back();
-    return text + "s";
-  };
-  return fmt::format("{} --tid {} --from {} --to {}", command_for(answer),
-                     answer.tid(interval.thread), moment(interval.from), moment(interval.to));
+  return fmt::format("{} --tid {} --from {} --to {}", command_on("why", answer.file),
+                     answer.tid(interval.thread), offset_word(interval.from),
+                     offset_word(interval.to));
 }
 
 void write_answer(const Profile& profile, const Answer& answer, const std::string& filters,

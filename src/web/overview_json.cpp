@@ -66,10 +66,11 @@ void write_evidence(JsonWriter& json, const Recording& recording) {
   for (std::size_t row = 0; row < commands.rows(); ++row) {
     const std::vector<std::string_view> words = commands.texts(row, 0);
     json.begin_object().field("command", words.at(0));
-    for (std::size_t i = 1; i + 1 < words.size(); i += 2) {
+    for (std::size_t i = 1; i + 1 < words.size(); ++i) {
       const std::string_view option = words[i];
       const std::string value(words[i + 1]);
       if (option == "--state") json.field("states", value);
+      if (option == "--of") json.field("of", value);
       if (option == "--from" || option == "--to") {
         json.field(option.substr(2), parse_duration(value, option));
       }

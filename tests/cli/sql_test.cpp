@@ -9,6 +9,9 @@
 
 #include "base/error.h"
 #include "base/fd.h"
+#include "cli/parser.h"
+#include "cli/standard_output.h"
+#include "cli/view_command.h"
 #include "recordings/builder.h"
 #include "support/process.h"
 #include "support/scratch.h"
@@ -76,6 +79,19 @@ TEST_F(Sql, FiltersApply) {
   const std::string query = "SELECT sum(weight), count(*) FROM samples";
   EXPECT_THAT(sql({query, "--format=csv", "--tid", "8"}).out, HasSubstr("\n300,2\n"));
   EXPECT_THAT(sql({query, "--format=csv", "--to", "100ns"}).out, HasSubstr("\n200,2\n"));
+}
+
+TEST_F(Sql, AViewBecomesACommandWithTheFilters) {
+  const Command command = view_command("kinds", "frame_kinds");
+  EXPECT_EQ(command.summary, "A row of `frames`, and whose code it is");
+  const std::string file =
+      RecordingBuilder().sample(7, 0, 10, "main;schedule_[k]").write(folder / "kernel.dwell");
+  testing::internal::CaptureStdout();
+  command.run(parse_arguments(command, {file, "--no-kernel", "--format", "csv"}));
+  flush_stdout();
+  EXPECT_THAT(testing::internal::GetCapturedStdout(),
+              AllOf(ContainsRegex(",main,.*,own\n"), Not(HasSubstr("schedule"))));
+  EXPECT_THROW(view_command("kinds", "no_such_view"), Error);
 }
 
 TEST_F(Sql, AnEndlessAnswerStreamsAndAClosedPipeIsQuiet) {

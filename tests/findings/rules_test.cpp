@@ -139,7 +139,15 @@ TEST_F(Findings, SlowFsync) {
 TEST_F(Findings, TheQueueAfterAWaitIsStarvation) {
   const Wait queued{.state = State::iowait, .runqueue_ns = 900 * kMs, .syscall = "fsync"};
   EXPECT_THAT(of(RecordingBuilder().wait(1, 0, kSecond, "main", queued)),
-              AllOf(HasSubstr("cpu_starvation | 900 |"), Not(HasSubstr("fsync"))));
+              AllOf(HasSubstr("cpu_starvation | 900 |"), HasSubstr("slow_fsync | 100 |")));
+}
+
+TEST_F(Findings, StarvationNeitherHidesNorInventsASlowFsync) {
+  const auto starved = [](Nanos waited) {
+    return syncing(waited).sample(1, kSecond, 9 * kSecond, "main", State::runnable);
+  };
+  EXPECT_THAT(of(starved(700 * kMs)), HasSubstr("slow_fsync | 700 |"));
+  EXPECT_THAT(of(starved(150 * kMs)), Not(HasSubstr("fsync")));
 }
 
 // One sampled sleep stands for a second of them.
@@ -186,6 +194,32 @@ TEST_F(Findings, ASerialPhase) {
               Not(HasSubstr("serial")));
 }
 
+TEST_F(Findings, ASerialPhaseGoesByTheFunctionWithTheMostTime) {
+  RecordingBuilder builder;
+  for (int i = 0; i < 4; ++i) {
+    builder.sample(1, i * 100 * kMs, 100 * kMs, "main;load@" + std::to_string(10 + i));
+  }
+  builder.sample(1, 400 * kMs, 150 * kMs, "main;load;checksum");
+  for (const int tid : {1, 2}) builder.sample(tid, 550 * kMs, 450 * kMs, "solve");
+  given(builder);
+  EXPECT_THAT(output({"report"}), HasSubstr("550 ms  Serial phase in load\n"));
+}
+
+TEST_F(Findings, StarvationDoesNotHideASerialPhase) {
+  // Each thread gets 2 ms in every 10: the first alone for 600 ms, and then both.
+  RecordingBuilder builder;
+  for (Nanos ts = 0; ts < kSecond; ts += 10 * kMs) {
+    const bool alone = ts < 600 * kMs;
+    for (int tid = 1; tid <= (alone ? 1 : 2); ++tid) {
+      builder.sample(tid, ts, 2 * kMs, alone ? "load" : "solve")
+          .sample(tid, ts + 2 * kMs, 8 * kMs, alone ? "load" : "solve", State::runnable);
+    }
+  }
+  EXPECT_THAT(of(builder),
+              AllOf(HasSubstr("cpu_starvation | 1120 |"),
+                    HasSubstr("serial_phase | 120 | one thread (t1) ran alone for 60%")));
+}
+
 TEST_F(Findings, AHealthyOrBriefProgramShowsNone) {
   for (const RecordingBuilder& builder :
        {phased(0), RecordingBuilder().sample(1, 0, 40 * kMs, "main", State::runnable)}) {
@@ -214,7 +248,8 @@ Findings (by thread time lost; 1 more in --format json)
 )"));
   EXPECT_THAT(output({"report", "--format", "json"}),
               AllOf(HasSubstr(R"("findings":[{"name":"throttling","ns":900000000,)"),
-                    HasSubstr(R"("function":"log","command":"dwell syscalls")")));
+                    HasSubstr(R"("function":"log","command":"dwell syscalls")"),
+                    HasSubstr(R"("title":"CPU starvation")")));
 }
 
 TEST_F(Findings, ObeyTheFilters) {

@@ -313,6 +313,14 @@ TEST_F(Syscalls, FiltersChooseAndClipThem) {
               AllOf(HasSubstr(">read<"), Not(HasSubstr(">poll<"))));
 }
 
+TEST_F(Syscalls, APlotOnStandardOutputIsThereAlone) {
+  given(shop());
+  for (const char* command : {"syscalls", "locks"}) {
+    output({command, "-o", "plot.tsv"});
+    EXPECT_EQ(output({command, "-o", "-"}), read_file(dir_ / "plot.tsv")) << command;
+  }
+}
+
 TEST_F(Syscalls, WithoutATraceTheWaitsWithinThemAreShown) {
   given(shop());
   EXPECT_EQ(rows("SELECT name, sum(count), sum(weight) FROM syscall_samples GROUP BY 1"),

@@ -1,6 +1,8 @@
 // A trace or a sampled recording, a command, and an answer that can be worked out on paper.
 #include <fmt/core.h>
 
+#include <array>
+
 #include "base/fd.h"
 #include "base/text.h"
 #include "reading/reading_fixture.h"
@@ -13,6 +15,7 @@ using testing::AllOf;
 using testing::EndsWith;
 using testing::HasSubstr;
 using testing::Not;
+using testing::StartsWith;
 
 class Why : public ReadingTest {
  protected:
@@ -69,6 +72,40 @@ TEST_F(Why, FiltersChooseWhereThePathStartsAndNotWhereItLeads) {
   EXPECT_EQ(path({"--state", "running"}), "main;main;prepare 200\n");
   EXPECT_EQ(path({"--pid", "3", "--to", "100ns"}), "holder;hold;before 100\n");
   EXPECT_EQ(path({"--min-wait", "2us"}), "main;[short waits] 1000\nmain;main;prepare 200\n");
+}
+
+// The first process sleeps three times in `call`, while a second one works.
+RecordingBuilder master(const std::string& call, const std::array<int, 3>& wakers) {
+  RecordingBuilder builder;
+  builder.thread(1, "master").thread(2, "worker").sample(2, 0, 300, "serve");
+  for (int i = 0; i < 3; ++i) {
+    // A waker of 0 was not recorded.
+    builder.wait(1, Nanos{100} * i, 100, "main",
+                 {.syscall = call,
+                  .waker_kind = WakerKind::thread,
+                  .waker_tid = wakers.at(i) != 0 ? std::optional(wakers.at(i)) : std::nullopt});
+  }
+  return builder;
+}
+
+TEST_F(Why, StartsInAWorkerIfTheMasterWaitsForWork) {
+  given(master("rt_sigsuspend", {0, 2, 0}));
+  EXPECT_EQ(path(), "worker;serve 300\n");
+  EXPECT_THAT(output({"why"}), AllOf(HasSubstr("master (tid 1) mostly waits for work"),
+                                     HasSubstr("dwell why --tid 1 #")));
+  EXPECT_THAT(path({"--pid", "1"}), StartsWith("master;"));
+  // Most of its sleep ends as a child exits, but clients wake it at the same place.
+  given(master("select", {0, 0, 2})
+            .wait(1, 300, 700, "main", {.syscall = "select", .waker_tid = 2})
+            .sample(2, 300, 700, "serve"));
+  EXPECT_EQ(path(), "worker;serve 1000\n");
+}
+
+TEST_F(Why, StaysInAMainThreadThatWaitsForItsChildrenOrForAnAnswer) {
+  given(master("ppoll", {2, 2, 0}));
+  EXPECT_THAT(path(), StartsWith("master;"));
+  given(master("recvfrom", {0, 0, 0}));
+  EXPECT_THAT(path(), StartsWith("master;"));
 }
 
 TEST_F(Why, EndsInDevicesTimersAndLimits) {
@@ -239,6 +276,13 @@ TEST_F(Why, StopsAtACycle) {
             .wait(1, 0, 100, "f", {.waker_tid = 2})
             .wait(2, 0, 100, "g", {.waker_tid = 1}));
   EXPECT_EQ(path(), "a;f;[waits for b];g;[unknown: the wakers form a cycle] 100\n");
+}
+
+TEST_F(Why, SuggestsCommandsThatTakeNoFileForAnOption) {
+  traced(kChain).write(dir_ / "-my run");
+  EXPECT_THAT(output({"why", "./-my run"}), HasSubstr("dwell why './-my run' --slowest"));
+  EXPECT_THAT(attempt({"why", "--tid", "9", "--", "-my run"}).err,
+              HasSubstr("dwell sql './-my run' 'FROM threads'"));
 }
 
 TEST_F(Why, WritesJsonAndAFlameGraph) {

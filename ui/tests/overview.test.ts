@@ -44,6 +44,7 @@ const ledger = () =>
     ]),
   ]);
 const server = serve(ledger);
+const starved = serve(() => sampledFile([["wait", 7, 0, "1s", "main", "runnable"]]));
 const folded = serve(() => {
   const path = join(scratch, "stacks.folded");
   writeFileSync(path, "main;parse 3000\nmain;render 1000\n");
@@ -72,6 +73,16 @@ browserTest(
     await region(page, "Who released it").getByText("audit").waitFor();
   },
 );
+
+browserTest("a finding's links follow from its command", async ({ page, open }) => {
+  await open(starved);
+  const findings = region(page, "Findings");
+  await findings.getByRole("link", { name: /^CPU starvation/ }).click();
+  await eventually(() => assert.equal(paramsOf(page).states, "runnable"));
+  await page.goBack();
+  await findings.getByRole("link", { name: "Run queue", exact: true }).click();
+  await eventually(() => assert.equal(paramsOf(page).of, "runqueue"));
+});
 
 browserTest("the flame graph zooms, searches and inverts by its keys", async ({ page, open }) => {
   await open(server, "view=flame");

@@ -4,7 +4,6 @@
 
 #include "base/messages.h"
 #include "base/text.h"
-#include "cli/call_graph.h"
 #include "cli/fleet/connection.h"
 #include "cli/reading.h"
 #include "render/exporting.h"
@@ -72,11 +71,9 @@ Command push_command() {
       .description =
           "Sends the file's summed stacks, latency histograms and long waits, as an agent would. "
           "The same content with the same labels counts once.",
-      .options = reading_options(
-          with_server_options(
-              {label_option(),
-               {"--keep-over", "DURATION", "Send each wait this long by itself. Default: 100ms."}}),
-          {}),
+      .options = reading_options(with_server_options(
+          {label_option(),
+           {"--keep-over", "DURATION", "Send each wait this long by itself. Default: 100ms."}})),
       .examples = {{"dwell push --server http://localhost:7420 --label host=db7",
                     "Upload recording.dwell."},
                    {"dwell push perf.data --label host=ci3 --label release=2.4",

@@ -37,7 +37,7 @@ std::vector<Route> recording_routes() {
       {.name = "summary",
        .description = "`report` is as from `dwell report --format json`, with six places in each "
                       "list. `evidence` has an entry for each finding: the `command` that digs in, "
-                      "and any `from`, `to`, `threads` and `states` to select.",
+                      "and any `from`, `to`, `threads`, `states` and kind `of` latency to select.",
        .answer = [](ApiCall& call) { return summary_json(call.recording(), call.selection()); }},
   };
 }

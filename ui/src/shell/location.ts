@@ -65,9 +65,6 @@ export function amend(patch: Patch): void {
   unwritten ??= setTimeout(flush, 350);
 }
 
-/** The address of this view with some parameters changed. */
-export const hrefHere = (patch: Patch): string => `#${merged(patch)}`;
-
 /** The address of another view. The selection stays, and this view's own parameters go. */
 export function href(view: string, patch: Patch = {}): string {
   const kept = Object.fromEntries(shared.map((key) => [key, params.value[key]]));

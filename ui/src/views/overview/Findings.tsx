@@ -2,37 +2,44 @@ import { useContext } from "preact/hooks";
 import { formatDuration } from "../../lib/format";
 import { SavedContext } from "../../recording/recording";
 import { href } from "../../shell/location";
+import { KINDS, type Kind } from "../latency/api";
 import type { Evidence, Finding, Summary } from "./summary";
 
-function titleOf({ name }: Finding): string {
-  const words = name.replaceAll("_", " ").replace(/^cpu/, "CPU");
-  return words.charAt(0).toUpperCase() + words.slice(1);
+/** The time and the threads that it names. What it does not name stays as it is selected. */
+function narrowingOf({ from, to, threads }: Evidence) {
+  return Object.fromEntries(
+    Object.entries({ from, to, threads }).filter(([, value]) => value !== undefined),
+  );
 }
 
-// A lack of CPU strikes anywhere, so there the state is the evidence, and not a function.
-const LACK_OF_CPU: Record<string, string | undefined> = {
-  cpu_starvation: "runnable",
-  throttling: "throttled",
-};
-
-function furtherView(command: string): [title: string, address: string] | undefined {
-  if (command === "locks") return ["Locks", href("locks")];
-  if (command === "syscalls") return ["System calls", href("latency", { of: "syscalls" })];
-  if (command === "latency") return ["Run-queue delay", href("latency", { of: "runqueue" })];
+// The view that does the job of a finding's command. Nothing here knows a finding by its name.
+function furtherView(evidence: Evidence) {
+  const { command, of = "waits" } = evidence;
+  const narrowing = narrowingOf(evidence);
+  const latency = (kind: Kind) => ({
+    title: KINDS[kind].title,
+    address: href("latency", { ...narrowing, of: kind }),
+  });
+  const view = (title: string, id: string) => ({ title, address: href(id, narrowing) });
+  if (command === "locks") return view("Locks", "locks");
+  if (command === "idle") return view("Idle CPUs", "idle");
+  if (command === "io") return view("Devices", "devices");
+  if (command === "syscalls") return latency("syscalls");
+  if (command === "why") return latency("waits");
+  if (command === "latency" && Object.hasOwn(KINDS, of)) return latency(of as Kind);
   return undefined;
 }
 
 function FindingRow({ finding, evidence }: { finding: Finding; evidence: Evidence }) {
   const saved = useContext(SavedContext);
-  const { command, states, ...narrowing } = evidence;
+  const { of, states } = evidence;
   const own = finding.function?.startsWith("[") ? undefined : (finding.function ?? undefined);
   const stacks = href("flame", {
-    ...(saved ? {} : narrowing),
-    states: LACK_OF_CPU[finding.name] ?? states,
-    focus: LACK_OF_CPU[finding.name] ? undefined : own,
+    ...(saved ? {} : narrowingOf(evidence)),
+    states: of === "runqueue" ? "runnable" : states,
+    focus: own,
   });
-  const waits = ["Waits", href("latency", narrowing)];
-  const further = command === "why" ? waits : furtherView(command);
+  const further = furtherView(evidence);
   return (
     <li>
       <span class="cost">
@@ -40,14 +47,14 @@ function FindingRow({ finding, evidence }: { finding: Finding; evidence: Evidenc
       </span>
       <a class="what" href={stacks}>
         <b class="ellipsis">
-          {titleOf(finding)}
+          {finding.title}
           {own && ` in ${own}`}
         </b>
         <span>{finding.summary}</span>
       </a>
       {further && !saved && (
-        <a class="button" href={further[1]}>
-          {further[0]}
+        <a class="button" href={further.address}>
+          {further.title}
         </a>
       )}
       <a class="button primary" href={stacks}>

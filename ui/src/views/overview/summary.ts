@@ -2,7 +2,7 @@
 import type { State, StateTimes } from "../../lib/states";
 
 export interface Finding {
-  name: string;
+  title: string;
   ns: number;
   summary: string;
   function: string | null;
@@ -10,6 +10,7 @@ export interface Finding {
 
 export interface Evidence {
   command: string;
+  of?: string;
   from?: number;
   to?: number;
   threads?: string;

@@ -2,6 +2,7 @@
 
 #include <dlfcn.h>
 #include <elfutils/debuginfod.h>
+#include <sys/mman.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -13,6 +14,7 @@
 #include "base/error.h"
 #include "base/fd.h"
 #include "base/messages.h"
+#include "base/temporary.h"
 #include "base/text.h"
 #include "base/time.h"
 
@@ -39,6 +41,8 @@ struct Library {
   decltype(&debuginfod_begin) begin = find<decltype(debuginfod_begin)>("debuginfod_begin");
   decltype(&debuginfod_set_progressfn) set_progress =
       find<decltype(debuginfod_set_progressfn)>("debuginfod_set_progressfn");
+  decltype(&debuginfod_set_verbose_fd) set_log =
+      find<decltype(debuginfod_set_verbose_fd)>("debuginfod_set_verbose_fd");
   decltype(&debuginfod_find_debuginfo) fetch =
       find<decltype(debuginfod_find_debuginfo)>("debuginfod_find_debuginfo");
   decltype(&debuginfod_end) end = find<decltype(debuginfod_end)>("debuginfod_end");
@@ -52,9 +56,10 @@ struct Transfer {
   bool timed_out = false;
 };
 
-std::mutex mutex;  // Guards the two below, and keeps two threads from fetching one file.
+std::mutex mutex;  // Guards the three below, and keeps two threads from fetching one file.
 Transfer transfer;
 Nanos resting_until = 0;  // A server runs for long, and debuginfod may come back.
+int reported_error = 0;   // curl's words for one failure differ from call to call.
 
 int on_progress(debuginfod_client* /*client*/, long done, long total) {
   // Until a server answers, `done` only counts calls and there is no total.
@@ -75,6 +80,10 @@ int on_progress(debuginfod_client* /*client*/, long done, long total) {
 // The library cannot be asked for its cache alone. Should its layout change, this finds nothing.
 std::string cache_path(const std::string& build_id) {
   std::string folder = environment(DEBUGINFOD_CACHE_PATH_ENV_VAR);
+  if (const std::string older = environment("HOME") + "/.debuginfod_client_cache";
+      folder.empty() && access(older.c_str(), F_OK) == 0) {
+    folder = older;
+  }
   if (folder.empty()) {
     const std::string caches = environment("XDG_CACHE_HOME");
     folder = (caches.empty() ? environment("HOME") + "/.cache" : caches) + "/debuginfod_client";
@@ -89,21 +98,36 @@ std::optional<off_t> cached_size(const std::string& build_id) {
   return status.st_size;
 }
 
-void note_failure(int error, const std::string& build_id, Nanos took) {
-  if (transfer.timed_out) {
-    // elfutils before 0.189 remembers a cancelled query as a missing file.
-    if (cached_size(build_id) == 0) unlink(cache_path(build_id).c_str());
-    error = ETIME;
+// The library returns ENOENT for nearly every HTTP error and for a failed TLS handshake. Only its
+// log tells them apart: "server response ..." is followed by "url N" and curl's words. This gives
+// the first such words that do not mean a missing file, and nothing should the log's form change.
+std::string complaint_in(std::string_view log) {
+  bool after_response = false;
+  for (std::string_view line : split(log, '\n')) {
+    const bool is_response =
+        line.starts_with("server response ") && !line.ends_with("file:// file");
+    if (!std::exchange(after_response, is_response) || take_word(line) != "url") continue;
+    take_word(line);
+    if (line.find("error: 404") == std::string_view::npos) return std::string(trim(line));
   }
-  if (error == ENOENT) return;
+  return {};
+}
+
+void note_failure(int error, const std::string& complaint, const std::string& build_id,
+                  Nanos took) {
+  if (transfer.timed_out) error = ETIME;
+  if (error == ENOENT && complaint.empty()) return;
+  // The library remembers those errors as a missing file, and before 0.189 a cancelled query too.
+  if (cached_size(build_id) == 0) unlink(cache_path(build_id).c_str());
   // A quick refusal costs nothing, and another server of the list may have the next file.
   if (error == ETIME || took > 2 * kSecond) resting_until = monotonic_now() + 600 * kSecond;
   if (error == ETIME) {
     warn("debuginfod timed out, so no debug files are downloaded for ten minutes",
          "check DEBUGINFOD_URLS, or raise DEBUGINFOD_TIMEOUT (in seconds)");
-  } else {
-    warn("cannot download debug files with debuginfod: " + errno_text(error),
-         "check DEBUGINFOD_URLS, or unset it");
+  } else if (std::exchange(reported_error, error) != error) {
+    warn("cannot download debug files with debuginfod: " +
+             (complaint.empty() ? errno_text(error) : complaint),
+         "check DEBUGINFOD_URLS, or unset it\nDEBUGINFOD_VERBOSE=1 shows each server's answer");
   }
 }
 
@@ -130,14 +154,22 @@ std::optional<std::string> fetch_debug_file(const std::string& build_id, const s
   const Nanos start = monotonic_now();
   transfer = {.label = label, .timeout = seconds * kSecond, .last_news = start};
   library.set_progress(client.get(), on_progress);
+  // With this variable, the log goes to standard error.
+  const bool verbose = std::getenv(DEBUGINFOD_VERBOSE_ENV_VAR) != nullptr;
+  const Fd log(verbose ? -1 : memfd_create("dwell-debuginfod", MFD_CLOEXEC));
+  if (library.set_log != nullptr)
+    library.set_log(client.get(), verbose ? STDERR_FILENO : log.get());
   char* path = nullptr;
   const int result = library.fetch(
       client.get(), reinterpret_cast<const unsigned char*>(build_id.c_str()), 0, &path);
   show_progress("");
+  if (log && library.set_log != nullptr) library.set_log(client.get(), -1);
   if (result < 0) {
-    note_failure(-result, build_id, monotonic_now() - start);
+    const std::string said = log ? read_file(path_of_descriptor(log)).value_or("") : "";
+    note_failure(-result, complaint_in(said), build_id, monotonic_now() - start);
     return std::nullopt;
   }
+  reported_error = 0;
   const Fd file(result);
   const std::unique_ptr<char, decltype(&std::free)> owner(path, std::free);
   return path;

@@ -7,7 +7,8 @@
 namespace dwell {
 
 // The path of the file in the client's cache. Nothing if the variable is not set or no server has
-// the file. After one time-out, only the cache is consulted. `label` is for the progress line.
+// the file, and nothing with a warning if a server fails. After a time-out, only the cache is
+// consulted for a while. `label` is for the progress line.
 std::optional<std::string> fetch_debug_file(const std::string& build_id, const std::string& label);
 
 }  // namespace dwell

@@ -9,7 +9,9 @@ std::vector<Elf_Data*> ElfTables::all(GElf_Word type) const {
   for (Elf_Scn* section = nullptr; (section = elf_nextscn(handle(), section)) != nullptr;) {
     GElf_Shdr header;
     if (gelf_getshdr(section, &header) == nullptr || header.sh_type != type) continue;
-    if (Elf_Data* data = elf_getdata(section, nullptr)) {
+    // libelf hands a compressed table over as it is, and its getters then find nothing in it.
+    const bool plain = (header.sh_flags & SHF_COMPRESSED) == 0 || elf_compress(section, 0, 0) >= 0;
+    if (Elf_Data* data = plain ? elf_getdata(section, nullptr) : nullptr) {
       tables.push_back(data);
     } else {
       file_.report_damage();

@@ -5,6 +5,7 @@
 
 #include "base/error.h"
 #include "base/text.h"
+#include "binary/elf_tables.h"
 
 namespace dwell {
 namespace {
@@ -24,19 +25,15 @@ std::string running_kernel_build_id() {
 
 std::string symbols_in(const ElfFile& image) {
   std::string text;
-  Elf* elf = image.handle();
-  for (Elf_Scn* section = nullptr; (section = elf_nextscn(elf, section)) != nullptr;) {
-    GElf_Shdr header{};
-    if (gelf_getshdr(section, &header) == nullptr || header.sh_type != SHT_SYMTAB) continue;
-    Elf_Data* data = elf_getdata(section, nullptr);
-    GElf_Sym symbol{};
-    for (int i = 0; gelf_getsym(data, i, &symbol) != nullptr; ++i) {
-      const char* name = elf_strptr(elf, header.sh_link, symbol.st_name);
-      const unsigned type = GELF_ST_TYPE(symbol.st_info);
-      // Functions in assembly have no type. ARM's marks of code and data begin with $.
-      if (name == nullptr || *name == '\0' || *name == '$' || type > STT_FUNC) continue;
-      text += fmt::format("{:x} {} {}\n", symbol.st_value, type == STT_OBJECT ? 'd' : 't', name);
-    }
+  const ElfTables tables(image);
+  const SymbolSection symbols = tables.symbols(false);
+  GElf_Sym symbol{};
+  for (int i = 0; gelf_getsym(symbols.data, i, &symbol) != nullptr; ++i) {
+    const char* name = tables.name_of(symbols, symbol);
+    const unsigned type = GELF_ST_TYPE(symbol.st_info);
+    // Functions in assembly have no type. ARM's marks of code and data begin with $.
+    if (*name == '\0' || *name == '$' || type > STT_FUNC) continue;
+    text += fmt::format("{:x} {} {}\n", symbol.st_value, type == STT_OBJECT ? 'd' : 't', name);
   }
   return text;
 }

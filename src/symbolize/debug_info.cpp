@@ -110,7 +110,7 @@ DebugInfo::Unit& DebugInfo::unit_at(Dwarf_Off offset) {
     return unit;
   }
   if (const auto lines = raw_offset(root, DW_AT_stmt_list)) {
-    unit.lines = LineTable(file_, *lines, text_of(root, DW_AT_comp_dir));
+    unit.lines = LineTable(file_, *lines, text_of(root, DW_AT_comp_dir), ranges_.start_of_code);
   }
   unit.split = split_dwarf_.find(root);
   unit.index = &index_of(unit.split ? unit.split->root : root, unit.split.get());

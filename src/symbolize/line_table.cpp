@@ -6,49 +6,51 @@
 #include "binary/places.h"
 
 namespace dwell {
+namespace {
 
-// libdw keeps every row that it has parsed, at several times the size that we need, until its
-// handle is closed. So each table is parsed by a handle of its own.
-LineTable::LineTable(const ElfFile& file, std::uint64_t offset, std::string_view build_folder)
-    : build_folder_(build_folder) {
-  const auto view =
-      DwarfView::open(file, sections_of(file, {".debug_line", ".debug_line_str", ".debug_str"}));
+// libdw keeps whatever it has parsed until its handle is closed, so each table gets its own.
+std::optional<std::vector<std::string>> source_files_in(const ElfFile& file, Bytes header) {
+  std::vector<NamedBytes> sections = sections_of(file, {".debug_line_str", ".debug_str"});
+  sections.push_back({".debug_line", header});
+  const auto view = DwarfView::open(file, sections);
   Dwarf_Off next = 0;
   Dwarf_CU* unit = nullptr;
   Dwarf_Files* files = nullptr;
-  Dwarf_Lines* lines = nullptr;
-  std::size_t file_count = 0;
-  std::size_t line_count = 0;
-  if (!view || dwarf_next_lines(view->handle(), offset, &next, &unit, &files, &file_count, &lines,
-                                &line_count) != 0) {
+  std::size_t count = 0;
+  if (!view ||
+      dwarf_next_lines(view->handle(), 0, &next, &unit, &files, &count, nullptr, nullptr) != 0) {
+    return std::nullopt;
+  }
+  std::vector<std::string> paths;
+  for (std::size_t i = 0; i < count; ++i) {
+    const char* path = dwarf_filesrc(files, i, nullptr, nullptr);
+    // Before DWARF 5 files count from 1, and libdw fills the gap with question marks.
+    paths.emplace_back(path != nullptr && std::string_view(path) != "???" ? path : "");
+  }
+  return paths;
+}
+
+}  // namespace
+
+LineTable::LineTable(const ElfFile& file, std::uint64_t offset, std::string_view build_folder,
+                     FileAddress start_of_code)
+    : build_folder_(build_folder) {
+  ByteCursor section(file.section(".debug_line").value_or(ElfFile::Section{}).bytes);
+  section.take(offset);
+  const bool big_endian = elf_getident(file.handle(), nullptr)[EI_DATA] == ELFDATA2MSB;
+  auto program = run_line_program(section.take(section.remaining()), big_endian, start_of_code);
+  auto files = program ? source_files_in(file, program->header) : std::nullopt;
+  if (!files) {
     file.report_damage();
     return;
   }
-  for (std::size_t i = 0; i < file_count; ++i) {
-    const char* path = dwarf_filesrc(files, i, nullptr, nullptr);
-    // Before DWARF 5 files count from 1, and libdw fills the gap with question marks.
-    files_.emplace_back(path != nullptr && std::string_view(path) != "???" ? path : "");
-  }
-  for (std::size_t i = 0; i < line_count; ++i) {
-    Dwarf_Line* line = dwarf_onesrcline(lines, i);
-    Row row{};
-    bool is_end = false;
-    int number = 0;
-    std::size_t index = 0;
-    dwarf_lineaddr(line, &row.address);
-    dwarf_lineendsequence(line, &is_end);
-    if (!is_end && dwarf_lineno(line, &number) == 0 && dwarf_line_file(line, &files, &index) == 0) {
-      row.source = {static_cast<std::uint32_t>(index), static_cast<std::uint32_t>(number)};
-    }
-    if (!rows_.empty() && rows_.back().address == row.address) rows_.pop_back();
-    if (rows_.empty() || rows_.back().source != row.source) rows_.push_back(row);
-  }
-  rows_.shrink_to_fit();
+  files_ = std::move(*files);
+  rows_ = std::move(program->rows);
 }
 
 SourceLine LineTable::line_at(FileAddress address) const {
   const auto after = std::partition_point(
-      rows_.begin(), rows_.end(), [&](const Row& row) { return row.address <= raw(address); });
+      rows_.begin(), rows_.end(), [&](const LineRow& row) { return row.address <= raw(address); });
   return after == rows_.begin() ? SourceLine{} : (after - 1)->source;
 }
 

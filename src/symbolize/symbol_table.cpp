@@ -14,9 +14,10 @@ namespace {
 constexpr GElf_Versym kHiddenVersion = 0x8000;
 
 // Where the symbol's section ends, if it holds code and the symbol lies within it.
-std::optional<std::uint64_t> end_of_code(Elf* elf, const GElf_Sym& symbol) {
+std::optional<std::uint64_t> end_of_code(Elf* elf, const GElf_Sym& symbol, GElf_Word far_index) {
   GElf_Shdr section;
-  if (gelf_getshdr(elf_getscn(elf, symbol.st_shndx), &section) == nullptr ||
+  const GElf_Word index = symbol.st_shndx == SHN_XINDEX ? far_index : symbol.st_shndx;
+  if (gelf_getshdr(elf_getscn(elf, index), &section) == nullptr ||
       (section.sh_flags & SHF_EXECINSTR) == 0 ||
       symbol.st_value - section.sh_addr >= section.sh_size) {
     return std::nullopt;
@@ -42,12 +43,16 @@ void SymbolTable::read(Kind kind, const ElfFile& file, bool dynamic) {
   const ElfTables tables(file);
   const SymbolSection symbols = tables.symbols(dynamic);
   Elf_Data* versions = dynamic ? tables.first(SHT_GNU_versym) : nullptr;
+  // The numbers of sections that do not fit in a symbol's 16 bits.
+  Elf_Data* far_indexes = dynamic ? nullptr : tables.first(SHT_SYMTAB_SHNDX);
   GElf_Sym symbol;
-  for (int i = 1; gelf_getsym(symbols.data, i, &symbol) != nullptr; ++i) {
+  GElf_Word far_index = 0;
+  for (int i = 1; gelf_getsymshndx(symbols.data, far_indexes, i, &symbol, &far_index) != nullptr;
+       ++i) {
     if (symbol.st_shndx == SHN_UNDEF || symbol.st_shndx == SHN_ABS) continue;
     const unsigned type = GELF_ST_TYPE(symbol.st_info);
     const bool is_function = type == STT_FUNC || type == STT_GNU_IFUNC;
-    const auto section_end = end_of_code(tables.handle(), symbol);
+    const auto section_end = end_of_code(tables.handle(), symbol, far_index);
     // Assembly often declares no type.
     const bool wanted = kind == Kind::variables
                             ? type == STT_OBJECT

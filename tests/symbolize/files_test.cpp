@@ -4,6 +4,7 @@
 #include <gelf.h>
 #include <gmock/gmock.h>
 #include <net/if.h>
+#include <poll.h>
 #include <sched.h>
 #include <sys/ioctl.h>
 #include <unistd.h>
@@ -145,6 +146,49 @@ TEST(ElfFile, FindsUnwindRulesWithoutSectionHeaders) {
   EXPECT_EQ(bare->address_of(offset), bare->entry());
 }
 
+TEST(ElfFile, ReadsACompressedSymbolTable) {
+  const Workshop workshop("c gcc; keep; strip --strip-debug app");
+  const std::string plain = workshop.probe(workshop.addresses()).out;
+  ASSERT_THAT(plain, HasSubstr("nap_outer"));
+  {
+    ASSERT_NE(elf_version(EV_CURRENT), EV_NONE);
+    const Fd file(open((workshop.dir() / "app").c_str(), O_RDWR | O_CLOEXEC));
+    const std::unique_ptr<Elf, decltype(&elf_end)> elf(elf_begin(file.get(), ELF_C_RDWR, nullptr),
+                                                       elf_end);
+    Elf_Scn* table = nullptr;
+    GElf_Shdr header{};
+    while (header.sh_type != SHT_SYMTAB) {
+      table = elf_nextscn(elf.get(), table);
+      ASSERT_NE(gelf_getshdr(table, &header), nullptr);
+    }
+    ASSERT_EQ(elf_compress(table, ELFCOMPRESS_ZLIB, 0), 1);
+    elf_flagelf(elf.get(), ELF_C_SET, ELF_F_LAYOUT | ELF_F_DIRTY);
+    ASSERT_GT(elf_update(elf.get(), ELF_C_WRITE), 0) << elf_errmsg(-1);
+  }
+  EXPECT_EQ(workshop.probe(workshop.addresses()).out, plain);
+}
+
+TEST(ElfFile, NamesALabelInASectionWhoseNumberExceeds16Bits) {
+  const Workshop workshop(
+      R"(seq -f '.section .filler%g,"a"; .byte 0' 65600 >s.s)"
+      "\n"
+      R"(echo '.section .last,"ax"; label: nop' >>s.s; clang -shared -nostdlib -fuse-ld=lld s.s -o app)");
+  const FileAddress label = workshop.open("app")->address_of_section(".last").value();
+  EXPECT_THAT(workshop.probe(std::to_string(raw(label))).out, testing::StartsWith("label\n"));
+}
+
+// The function's lines stay in the table, from address 0 to beyond the start of the real code.
+TEST(Lines, OfALargeFunctionThatTheLinkerDiscardedAreIgnored) {
+  for (const std::string compiler : {"gcc -gdwarf-4", "clang -fuse-ld=lld"}) {
+    const Workshop workshop(
+        "build='c " + compiler + " -ffunction-sections -Wl,--gc-sections'; $build; keep;" +
+        "{ echo 'void unused(void) {'; seq -f 'naps = %g;' 1500; echo '}'; } >>nap.c; $build");
+    const std::string expected = workshop.probe(workshop.addresses(), {"reference"}).out;
+    EXPECT_THAT(expected, HasSubstr("nap.c:16"));
+    EXPECT_EQ(workshop.probe(workshop.addresses("nap|^main$", "app")).out, expected) << compiler;
+  }
+}
+
 // Where the headers and each section lie, so that small ones get their share of the damage.
 std::vector<std::pair<std::size_t, std::size_t>> parts_of(const ElfFile& file) {
   GElf_Ehdr header{};
@@ -253,24 +297,72 @@ TEST(Debuginfod, ServesDebugAndDwzFilesWithProgressAndACache) {
   if (!isolated) GTEST_SKIP() << "a network namespace needs CAP_SYS_ADMIN";
 }
 
+// A socket that listens on loopback, and does not block.
+struct Listener {
+  Fd fd{socket(AF_INET, SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0)};
+  int port = 0;
+
+  Listener() {
+    sockaddr_in address{.sin_family = AF_INET, .sin_addr = {htonl(INADDR_LOOPBACK)}};
+    socklen_t size = sizeof address;
+    EXPECT_EQ(bind(fd.get(), reinterpret_cast<sockaddr*>(&address), size), 0);
+    EXPECT_EQ(listen(fd.get(), 16), 0);
+    getsockname(fd.get(), reinterpret_cast<sockaddr*>(&address), &size);
+    port = ntohs(address.sin_port);
+  }
+
+  Fd accept() const { return Fd(accept4(fd.get(), nullptr, nullptr, SOCK_CLOEXEC)); }
+};
+
+void answer_every_request(const std::stop_token& stop, const Listener& listener,
+                          const std::string& status) {
+  for (pollfd waiting{listener.fd.get(), POLLIN}; !stop.stop_requested(); poll(&waiting, 1, 10)) {
+    const Fd client = listener.accept();
+    std::string request;
+    for (char byte = 0; !request.ends_with("\r\n\r\n") && read(client.get(), &byte, 1) == 1;) {
+      request += byte;
+    }
+    const std::string reply =
+        "HTTP/1.1 " + status + " No\r\nContent-Length: 0\r\nConnection: close\r\n\r\n";
+    if (client) send(client.get(), reply.data(), reply.size(), MSG_NOSIGNAL);
+  }
+}
+
+TEST(Debuginfod, AServersErrorIsReportedOnceAndNotRememberedAsAMissingFile) {
+  const Workshop workshop(
+      "c gcc -Wl,--build-id=0xaa01aa01; keep; strip app -o one;"
+      "c gcc -Wl,--build-id=0xaa02aa02; strip app -o two");
+  for (const std::string status : {"401", "500", "404"}) {
+    const Listener listener;
+    const std::jthread server(answer_every_request, std::cref(listener), status);
+    const Outcome outcome =
+        workshop.probe(workshop.addresses(), {"one", "two"},
+                       asking(workshop, listener.port) + Words{"DEBUGINFOD_TIMEOUT=0"});
+    const bool missing = status == "404";
+    if (missing) {
+      EXPECT_EQ(outcome.err, "");
+    } else {
+      EXPECT_THAT(warnings_in(outcome.err), ElementsAre(HasSubstr("error: " + status)));
+    }
+    EXPECT_EQ(read_file(workshop.dir() / "cache/aa01aa01/debuginfo").has_value(), missing);
+  }
+  const Words in_a_folder{"DEBUGINFOD_URLS=file://" + workshop.dir() / "debug",
+                          "DEBUGINFOD_CACHE_PATH=" + workshop.dir() / "other-cache"};
+  EXPECT_EQ(workshop.probe(workshop.addresses(), {"one"}, in_a_folder).err, "");
+}
+
 TEST(Debuginfod, ASilentServerCostsOneTimeOutAndLeavesTheCacheInUse) {
   const Workshop workshop(
       "for id in aa01 aa02 aa03; do c gcc -Wl,--build-id=0x$id$id; strip app -o $id; done;"
       "keep; install -D app cache/aa03aa03/debuginfo");
-  const Fd listener(socket(AF_INET, SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0));
-  sockaddr_in address{.sin_family = AF_INET, .sin_addr = {htonl(INADDR_LOOPBACK)}};
-  socklen_t size = sizeof address;
-  ASSERT_EQ(bind(listener.get(), reinterpret_cast<sockaddr*>(&address), size), 0);
-  ASSERT_EQ(listen(listener.get(), 16), 0);
-  getsockname(listener.get(), reinterpret_cast<sockaddr*>(&address), &size);
-
+  const Listener listener;
   const Outcome outcome =
       workshop.probe(workshop.addresses(), {"aa01", "aa02", "aa03"},
-                     asking(workshop, ntohs(address.sin_port)) + Words{"DEBUGINFOD_TIMEOUT=1"});
+                     asking(workshop, listener.port) + Words{"DEBUGINFOD_TIMEOUT=1"});
   EXPECT_THAT(warnings_in(outcome.err), ElementsAre(HasSubstr("debuginfod timed out")));
   EXPECT_TRUE(has_inlined_frames(outcome));
   EXPECT_FALSE(open_for_reading(workshop.dir() / "cache/aa01aa01/debuginfo"));
-  while (const Fd client{accept4(listener.get(), nullptr, nullptr, SOCK_CLOEXEC)}) {
+  while (const Fd client = listener.accept()) {
     EXPECT_THAT(read_all(client.get()).value_or(""), Not(HasSubstr("aa02")));
   }
 }

@@ -57,6 +57,8 @@ const std::vector<Kind> kKinds{
     {"GccGold", kC, "c gcc -fuse-ld=gold -ffunction-sections -Wl,--gc-sections; keep"},
     {"ClangDwarf5Lld", kCpp, "cpp clang -gdwarf-5 -fuse-ld=lld; keep"},
     {"ClangDwarf4LldNotPie", kC, "c clang -gdwarf-4 -fuse-ld=lld -no-pie; keep"},
+    {"GccDwarf64", kC, "c gcc -gdwarf64; keep"},
+    {"ClangPseudoProbes", kC, "c clang -fpseudo-probe-for-profiling; keep"},
     {"ClangWithGcc", kC, "clang -O2 -g -c nap.c; gcc -O2 -g main.c nap.o -o app; keep"},
     {"Static", kC, "c gcc -static; keep"},
     {"StaticPie", kC, "c gcc -static-pie; keep"},

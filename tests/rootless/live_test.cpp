@@ -289,6 +289,21 @@ TEST(FullRings, LeaveUnknownTimeAndTheRecordingGoesOn) {
   EXPECT_TRUE(profile.totals_tile_lives());
 }
 
+TEST(OpenFiles, TheSoftLimitIsLiftedAndTheHardOneExplained) {
+  const Live live("perf", User::nobody);
+  DWELL_SKIP_IF(live.obstacle());
+  const auto target = live.start_ready(live.workload({"stalls_among_idle_threads", "40"}));
+  const Words recorder = live.recorder({"-p", std::to_string(target->pid()), "-d", "50ms"});
+
+  const Outcome refused = live.start(Words{"prlimit", "--nofile=64:200"} + recorder)->wait();
+  EXPECT_EQ(refused.status, 1);
+  EXPECT_THAT(refused.err, HasSubstr("the hard limit on open files is 200"));
+  EXPECT_THAT(refused.err, HasSubstr("try: --backend proc"));
+
+  const Profile profile = live.finish(*live.start(Words{"prlimit", "--nofile=64:"} + recorder));
+  EXPECT_GE(profile.integer("SELECT count(*) FROM threads"), 40);
+}
+
 class Stops : public testing::Test {
  protected:
   void SetUp() override { DWELL_SKIP_IF(live.obstacle()); }

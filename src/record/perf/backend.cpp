@@ -1,8 +1,10 @@
 #include "record/perf/backend.h"
 
 #include <fmt/core.h>
+#include <unistd.h>
 
 #include <algorithm>
+#include <bit>
 #include <cerrno>
 #include <set>
 
@@ -19,12 +21,7 @@
 namespace dwell::rootless {
 namespace {
 
-Error attach_error(Pid pid, int error) {
-  const bool no_files = error == EMFILE || error == ENFILE;
-  return Error(fmt::format("cannot open perf events on {}: {}", raw(pid), errno_text(error)),
-               no_files ? "raise ulimit -n: each thread takes a file for each CPU\n--backend proc"
-                        : "raise ulimit -l if other recordings are running\n--backend proc");
-}
+std::size_t open_files_allowed() { return static_cast<std::size_t>(sysconf(_SC_OPEN_MAX)); }
 
 class PerfRecorder final : public Recorder {
  public:
@@ -50,7 +47,7 @@ class PerfRecorder final : public Recorder {
     for (const Pid pid : pids) {
       // A command's thread joins with the record of its exec.
       const int error = is_command ? rings_.follow_thread(main_thread_of(pid)) : attach(pid);
-      if (error != 0) throw attach_error(pid, error);
+      if (error != 0) throw refusal(pid, error);
     }
   }
 
@@ -131,9 +128,38 @@ class PerfRecorder final : public Recorder {
     return drained;
   }
 
+  // The limit on open files that would let the process be attached too. A thread takes an event for
+  // each CPU and a file of /proc. Without some to spare, no binary could be opened.
+  std::size_t files_needed_with(Pid pid) const {
+    constexpr std::size_t kSpare = 128;
+    const Fd lowest_free = open_for_reading("/dev/null");
+    const std::size_t in_use = lowest_free
+                                   ? std::max<std::size_t>(lowest_free.get(), rings_.events())
+                                   : open_files_allowed();
+    return in_use + threads_of(pid).size() * (cpus_ + 1) + kSpare;
+  }
+
+  Error refusal(Pid pid, int error) const {
+    if (error != EMFILE) {
+      return Error(fmt::format("cannot open perf events on {}: {}", raw(pid), errno_text(error)),
+                   error == ENFILE
+                       ? "raise the sysctl fs.file-max\n--backend proc"
+                       : "raise ulimit -l if other recordings are running\n--backend proc");
+    }
+    const std::size_t needed = std::max(files_needed_with(pid), open_files_allowed() + 1);
+    return Error(
+        fmt::format(
+            "cannot attach to {}: each thread takes a file for each of {} CPUs, so about {} "
+            "are needed, and the hard limit on open files is {}",
+            raw(pid), cpus_, needed, open_files_allowed()),
+        fmt::format("--backend proc\nraise this shell's limit: sudo prlimit --pid $$ --nofile={}",
+                    std::bit_ceil(needed)));
+  }
+
   // Returns 0 or an errno. A new thread inherits the events only if its creator has them already,
   // so the threads are listed until no stranger is left.
   int attach(Pid pid) {
+    if (files_needed_with(pid) > open_files_allowed()) return EMFILE;
     report_mappings(pid, monotonic_now(), books_.sink());
     std::set<Tid> tried;
     for (bool found = true; found;) {
@@ -157,6 +183,7 @@ class PerfRecorder final : public Recorder {
   Books books_;
   Nanos poll_period_;
   PerfRings rings_;
+  std::size_t cpus_ = online_cpus().size() + offline_cpus().size();
   TracedThreads threads_{books_};
   Poller unreachable_{books_, false};  // Processes that perf events cannot follow.
   std::optional<Members> members_;

@@ -19,7 +19,7 @@ bool plausible(std::uint64_t packed_size, std::uint64_t size) { return size / 11
 // One step of a decoder: takes from the front of `in`, and fills the front of `out`.
 using Step = std::function<bool(Bytes& in, std::span<std::byte>& out)>;
 
-std::unique_ptr<SectionBuffer> run(const Step& step, const ByteSource& packed, std::uint64_t left,
+std::unique_ptr<SectionBuffer> run(const Step& step, const NextBytes& packed, std::uint64_t left,
                                    std::uint64_t size) {
   std::vector<std::byte> block(kBlock);
   Bytes in;
@@ -40,7 +40,7 @@ std::unique_ptr<SectionBuffer> run(const Step& step, const ByteSource& packed, s
 
 }  // namespace
 
-std::unique_ptr<SectionBuffer> decompress(Compression method, const ByteSource& packed,
+std::unique_ptr<SectionBuffer> decompress(Compression method, const NextBytes& packed,
                                           std::uint64_t packed_size, std::uint64_t size) {
   if (!plausible(packed_size, size)) return nullptr;
   if (method == Compression::zstd) {

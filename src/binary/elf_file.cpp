@@ -12,6 +12,7 @@
 #include <cerrno>
 #include <map>
 
+#include "base/byte_order.h"
 #include "base/error.h"
 #include "base/messages.h"
 #include "base/text.h"
@@ -71,7 +72,7 @@ struct ElfFile::Impl {
     return done;
   }
 
-  ByteSource stream_from(std::uint64_t offset) const {
+  NextBytes stream_from(std::uint64_t offset) const {
     return [this, offset](std::span<std::byte> out) mutable {
       offset += out.size();
       return read(offset - out.size(), out) == out.size();
@@ -133,7 +134,7 @@ bool ElfFile::Impl::read_sections() {
 std::unique_ptr<SectionBuffer> ElfFile::Impl::load(const StoredSection& section) const {
   const std::uint64_t size = section.header.sh_size;
   if (size > file_size || section.header.sh_offset > file_size - size) return nullptr;
-  const ByteSource source = stream_from(section.header.sh_offset);
+  const NextBytes source = stream_from(section.header.sh_offset);
   if (!section.gnu_compressed && (section.header.sh_flags & SHF_COMPRESSED) == 0) {
     return SectionBuffer::fill(size, source);
   }
@@ -143,11 +144,7 @@ std::unique_ptr<SectionBuffer> ElfFile::Impl::load(const StoredSection& section)
   if (size < prefix.size() || !source(prefix)) return nullptr;
   const bool big_endian = section.gnu_compressed || header.e_ident[EI_DATA] == ELFDATA2MSB;
   const auto field = [&](std::size_t offset, std::size_t width) {
-    std::uint64_t value = 0;
-    for (std::size_t i = 0; i < width; ++i) {
-      value = value << 8 | raw(prefix[offset + (big_endian ? i : width - 1 - i)]);
-    }
-    return value;
+    return load_unsigned(Bytes(prefix).subspan(offset, width), big_endian);
   };
   const std::uint64_t packed = size - prefix.size();
   if (section.gnu_compressed) return decompress(Compression::zlib, source, packed, field(4, 8));

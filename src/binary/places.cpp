@@ -14,6 +14,7 @@
 
 #include "base/error.h"
 #include "base/messages.h"
+#include "base/temporary.h"
 #include "binary/mapped_file.h"
 
 namespace dwell {
@@ -63,8 +64,6 @@ std::vector<FilePlace> look_up(const DebugSearch& search, PathIndex FolderIndex:
   return places;
 }
 
-std::string path_through(const Fd& fd) { return "/proc/self/fd/" + std::to_string(fd.get()); }
-
 }  // namespace
 
 Fd open_place(const FilePlace& place) {
@@ -72,9 +71,9 @@ Fd open_place(const FilePlace& place) {
   open_how how{.flags = O_PATH | O_CLOEXEC, .resolve = RESOLVE_IN_ROOT | RESOLVE_NO_MAGICLINKS};
   const Fd handle(static_cast<int>(
       syscall(SYS_openat2, place.root->get(), place.path.c_str(), &how, sizeof how)));
-  if (handle) return open_regular_file(path_through(handle));
+  if (handle) return open_regular_file(path_of_descriptor(handle));
   // Before Linux 5.6 a link may lead out of the root, to a file that must still match by id.
-  if (errno == ENOSYS) return open_regular_file(path_through(*place.root) + "/" + place.path);
+  if (errno == ENOSYS) return open_regular_file(path_of_descriptor(*place.root) + "/" + place.path);
   return {};
 }
 

@@ -21,34 +21,35 @@ constexpr std::size_t kBlock = std::size_t{128} << 10;
 std::atomic<std::size_t> bytes_in_memory{0};
 
 // /var/tmp rather than /tmp, which is often memory itself.
-Fd temporary_file(std::uint64_t size) {
+Fd spill_file(std::uint64_t size) {
   rlimit limit{};
   if (getrlimit(RLIMIT_FSIZE, &limit) == 0 && limit.rlim_cur < size) return {};
   const char* folder = std::getenv("TMPDIR");
-  Fd file(open(folder != nullptr ? folder : "/var/tmp", O_TMPFILE | O_RDWR | O_CLOEXEC, 0600));
+  Fd file(open(folder != nullptr && *folder != '\0' ? folder : "/var/tmp",
+               O_TMPFILE | O_RDWR | O_CLOEXEC, 0600));
   if (file && fallocate(file.get(), 0, 0, static_cast<off_t>(size)) != 0) return {};
   return file;
 }
 
 }  // namespace
 
-std::unique_ptr<SectionBuffer> SectionBuffer::fill(std::uint64_t size, const ByteSource& source) {
+std::unique_ptr<SectionBuffer> SectionBuffer::fill(std::uint64_t size, const NextBytes& source) {
   auto buffer = std::make_unique<SectionBuffer>();
   buffer->size_ = size;
   const bool spill = size > kBlock && bytes_in_memory + size > kMemoryBudget;
-  const Fd file = spill ? temporary_file(size + kPadding) : Fd();
+  const Fd file = spill ? spill_file(size + kPadding) : Fd();
   if (file ? buffer->fill_file(file.get(), source) : buffer->fill_memory(source)) return buffer;
   return nullptr;
 }
 
-bool SectionBuffer::fill_memory(const ByteSource& source) {
+bool SectionBuffer::fill_memory(const NextBytes& source) {
   data_ = static_cast<std::byte*>(std::calloc(size_ + kPadding, 1));
   if (data_ == nullptr) return false;
   bytes_in_memory += size_;
   return source({data_, size_});
 }
 
-bool SectionBuffer::fill_file(int fd, const ByteSource& source) {
+bool SectionBuffer::fill_file(int fd, const NextBytes& source) {
   in_file_ = true;
   std::vector<std::byte> block(kBlock);
   for (std::size_t done = 0; done < size_; done += kBlock) {

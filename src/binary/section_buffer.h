@@ -13,13 +13,13 @@
 namespace dwell {
 
 // Fills the span with the next bytes of a stream. False if there are not that many.
-using ByteSource = std::function<bool(std::span<std::byte>)>;
+using NextBytes = std::function<bool(std::span<std::byte>)>;
 
 class SectionBuffer {
  public:
   // Null if the source fails. Once all buffers together exceed a budget, large ones go to unlinked
   // temporary files, of which only the pages in use are resident.
-  static std::unique_ptr<SectionBuffer> fill(std::uint64_t size, const ByteSource& source);
+  static std::unique_ptr<SectionBuffer> fill(std::uint64_t size, const NextBytes& source);
 
   SectionBuffer(const SectionBuffer&) = delete;
   SectionBuffer& operator=(const SectionBuffer&) = delete;
@@ -32,8 +32,8 @@ class SectionBuffer {
   void release_pages() const;
 
  private:
-  bool fill_memory(const ByteSource& source);
-  bool fill_file(int fd, const ByteSource& source);
+  bool fill_memory(const NextBytes& source);
+  bool fill_file(int fd, const NextBytes& source);
 
   std::byte* data_ = nullptr;
   std::size_t size_ = 0;

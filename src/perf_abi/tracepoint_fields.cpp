@@ -1,5 +1,6 @@
 #include <algorithm>
 
+#include "base/byte_order.h"
 #include "base/json.h"
 #include "perf_abi/tracepoint.h"
 
@@ -19,12 +20,7 @@ std::int64_t sign_extended(std::uint64_t value, std::size_t width) {
 }
 
 std::uint64_t unsigned_at(Bytes bytes, std::size_t width, bool big_endian) {
-  std::uint64_t value = 0;
-  width = std::min(width, bytes.size());
-  for (std::size_t i = 0; i < width; ++i) {
-    value = value << 8 | std::to_integer<std::uint64_t>(bytes[big_endian ? i : width - 1 - i]);
-  }
-  return value;
+  return load_unsigned(bytes.first(std::min(width, bytes.size())), big_endian);
 }
 
 std::int64_t task_id_of(const Tracepoint& tracepoint, const Field& field, Bytes bytes) {

@@ -41,9 +41,6 @@ class ByteStream {
   std::string_view ahead_;
 };
 
-// Returns how many bytes it wrote, at most 4.
-std::size_t encode_utf8(char32_t code, char* out);
-
 // What takes gzip, zlib, zstd, xz or UTF-16 off `stream`, or null if it starts as none of them. If
 // its data is cut short or damaged, it ends early and says how in `damage`. Both must outlive it.
 std::unique_ptr<ByteSource> decoder_for(ByteStream& stream, std::optional<std::string>& damage);

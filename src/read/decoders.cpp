@@ -1,4 +1,4 @@
-// The decoders of byte_stream.h.
+// decoder_for() of byte_stream.h, and its decompressors.
 #define ZLIB_CONST
 #include <fmt/core.h>
 #include <lzma.h>
@@ -10,6 +10,7 @@
 #include <new>
 
 #include "read/byte_stream.h"
+#include "read/utf16.h"
 
 namespace dwell {
 namespace {
@@ -176,57 +177,7 @@ class XzDecoder final : public Decompressor {
   lzma_stream state_{};
 };
 
-// Windows PowerShell saves what `ssh HOST perf script > FILE` prints like this. Not iconv, which
-// loads its converters at run time and stops at the first unpaired surrogate.
-class Utf16Decoder final : public ByteSource {
- public:
-  Utf16Decoder(ByteStream& stream, Damage& damage, bool big_endian)
-      : stream_(stream), damage_(damage), high_(big_endian ? 0 : 1) {}
-
-  std::size_t read(char* out, std::size_t room) override {
-    constexpr std::size_t kLongest = 4;
-    std::size_t size = 0;
-    for (std::string_view in; size + kLongest <= room && !(in = stream_.peek(kLongest)).empty();) {
-      if (in.size() == 1) {
-        stream_.skip(1);
-        if (!damage_) damage_ = "the UTF-16 text is cut short";
-        break;
-      }
-      size += encode_utf8(take_character(in), out + size);
-    }
-    return size;
-  }
-
- private:
-  char32_t unit_at(std::string_view in, std::size_t at) const {
-    return static_cast<unsigned char>(in[at + high_]) << 8 |
-           static_cast<unsigned char>(in[at + 1 - high_]);
-  }
-
-  char32_t take_character(std::string_view in) {
-    const char32_t first = unit_at(in, 0);
-    stream_.skip(2);
-    if ((first & 0xf800) != 0xd800) return first;
-    if (first >= 0xdc00 || in.size() < 4 || (unit_at(in, 2) & 0xfc00) != 0xdc00) return U'\ufffd';
-    stream_.skip(2);
-    return 0x10000 + ((first & 0x3ff) << 10 | (unit_at(in, 2) & 0x3ff));
-  }
-
-  ByteStream& stream_;
-  Damage& damage_;
-  std::size_t high_;  // Which of a unit's bytes is the high one.
-};
-
 }  // namespace
-
-std::size_t encode_utf8(char32_t code, char* out) {
-  const std::size_t size = code < 0x80 ? 1 : code < 0x800 ? 2 : code < 0x10000 ? 3 : 4;
-  for (std::size_t i = size - 1; i > 0; --i, code >>= 6) {
-    out[i] = static_cast<char>(0x80 | (code & 0x3f));
-  }
-  out[0] = static_cast<char>(size == 1 ? code : 0xf00 >> size | code);
-  return size;
-}
 
 std::unique_ptr<ByteSource> decoder_for(ByteStream& stream, Damage& damage) {
   const std::string_view head = stream.peek(kXzMagic.size());
@@ -234,9 +185,7 @@ std::unique_ptr<ByteSource> decoder_for(ByteStream& stream, Damage& damage) {
   if (starts_zlib(head)) return std::make_unique<GzipDecoder>(stream, damage, "zlib", starts_zlib);
   if (starts_zstd(head)) return std::make_unique<ZstdDecoder>(stream, damage);
   if (starts_xz(head)) return std::make_unique<XzDecoder>(stream, damage);
-  if (head.starts_with("\xff\xfe")) return std::make_unique<Utf16Decoder>(stream, damage, false);
-  if (head.starts_with("\xfe\xff")) return std::make_unique<Utf16Decoder>(stream, damage, true);
-  return nullptr;
+  return utf16_decoder_for(stream, damage);
 }
 
 }  // namespace dwell

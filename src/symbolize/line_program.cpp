@@ -5,18 +5,12 @@
 #include <algorithm>
 #include <utility>
 
+#include "base/byte_order.h"
+
 namespace dwell {
 namespace {
 
 using LineSequence = std::vector<LineRow>;  // The last row is where it ends.
-
-std::uint64_t number_in(Bytes bytes, bool big_endian) {
-  std::uint64_t value = 0;
-  for (std::size_t i = 0; i < bytes.size(); ++i) {
-    value = value << 8 | raw(bytes[big_endian ? i : bytes.size() - 1 - i]);
-  }
-  return value;
-}
 
 // What a table's header says of its opcodes.
 struct LineEncoding {
@@ -67,7 +61,7 @@ class LineMachine {
       case DW_LNS_const_add_pc:
         return advance((255 - encoding_.first_special) / encoding_.line_range);
       case DW_LNS_fixed_advance_pc:
-        state_.address += number_in(code_.take(2), encoding_.big_endian);
+        state_.address += load_unsigned(code_.take(2), encoding_.big_endian);
         return;
       case DW_LNS_advance_line:
         state_.source.line += static_cast<std::uint32_t>(code_.sleb128());
@@ -85,7 +79,7 @@ class LineMachine {
   void extended_step(Bytes instruction) {
     const unsigned opcode = instruction.empty() ? 0 : raw(instruction.front());
     if (opcode == DW_LNE_set_address) {
-      state_.address = number_in(instruction.subspan(1), encoding_.big_endian);
+      state_.address = load_unsigned(instruction.subspan(1), encoding_.big_endian);
     } else if (opcode == DW_LNE_end_sequence) {
       add_row();
       close_sequence();
@@ -147,12 +141,12 @@ std::optional<LineProgram> run_line_program(Bytes table, bool big_endian,
   const std::size_t width = ByteCursor(table).read<std::uint32_t>() == UINT32_MAX ? 8 : 4;
   outer.take(width - 4);
   const std::size_t length_at = outer.position();
-  ByteCursor unit(outer.take(number_in(outer.take(width), big_endian)));
-  const std::uint64_t version = number_in(unit.take(2), big_endian);
+  ByteCursor unit(outer.take(load_unsigned(outer.take(width), big_endian)));
+  const std::uint64_t version = load_unsigned(unit.take(2), big_endian);
   if (version < 2 || version > 5) return std::nullopt;
   if (version == 5) unit.take(2);  // The sizes of an address and of a segment selector.
   const auto encoding =
-      line_encoding_in(unit.take(number_in(unit.take(width), big_endian)), version, big_endian);
+      line_encoding_in(unit.take(load_unsigned(unit.take(width), big_endian)), version, big_endian);
   if (!encoding) return std::nullopt;
   const std::uint64_t header_length = unit.position();
   auto sequences = LineMachine(*encoding, unit.take(unit.remaining())).run();
@@ -161,10 +155,7 @@ std::optional<LineProgram> run_line_program(Bytes table, bool big_endian,
   const Bytes header = table.first(length_at + width + header_length);
   LineProgram program{merged_rows(std::move(*sequences), start_of_code),
                       {header.begin(), header.end()}};
-  for (std::size_t i = 0; i < width; ++i) {
-    program.header[length_at + (big_endian ? width - 1 - i : i)] =
-        static_cast<std::byte>(header_length >> (8 * i));
-  }
+  store_unsigned(header_length, std::span(program.header).subspan(length_at, width), big_endian);
   // libdw can read a little beyond a damaged header.
   program.header.resize(header.size() + 16);
   return program;

@@ -5,6 +5,8 @@
 #include <string>
 #include <vector>
 
+#include "base/byte_order.h"
+
 namespace dwell::ctf {
 namespace {
 
@@ -21,21 +23,6 @@ std::vector<std::size_t> packet_starts(std::string_view stream) {
   return starts;
 }
 
-std::uint64_t number_in(std::string_view bytes, bool big_endian) {
-  std::uint64_t number = 0;
-  for (std::size_t i = 0; i < bytes.size(); ++i) {
-    number = number << 8 | static_cast<unsigned char>(bytes[big_endian ? i : bytes.size() - 1 - i]);
-  }
-  return number;
-}
-
-std::string bytes_of(std::uint64_t number, std::size_t width, bool big_endian) {
-  std::string bytes;
-  for (; bytes.size() < width; number >>= 8) bytes += static_cast<char>(number & 0xff);
-  if (big_endian) std::reverse(bytes.begin(), bytes.end());
-  return bytes;
-}
-
 // The packet's start, as it would be if the packet ended where it was cut. Its two sizes lie side
 // by side, and only the metadata says where: so these are guesses, for the library to judge.
 std::vector<std::string> shortened_headers(std::string_view packet) {
@@ -45,13 +32,15 @@ std::vector<std::string> shortened_headers(std::string_view packet) {
   std::vector<std::string> guesses;
   for (const std::size_t width : {8, 4}) {
     for (std::size_t at = kMagic.size(); at + 2 * width <= header.size(); at += 4) {
-      const std::uint64_t first = number_in(header.substr(at, width), big_endian);
-      const std::uint64_t second = number_in(header.substr(at + width, width), big_endian);
+      std::string guess(header);
+      const auto sizes = std::as_writable_bytes(std::span(guess)).subspan(at, 2 * width);
+      const std::uint64_t first = load_unsigned(sizes.first(width), big_endian);
+      const std::uint64_t second = load_unsigned(sizes.last(width), big_endian);
       const auto [content, whole] = std::minmax(first, second);
       if (content == 0 || whole <= bits || whole > kMostPacketBits || whole % 8 != 0) continue;
-      guesses.emplace_back(header).replace(at, 2 * width,
-                                           bytes_of(std::min(first, bits), width, big_endian) +
-                                               bytes_of(std::min(second, bits), width, big_endian));
+      store_unsigned(std::min(first, bits), sizes.first(width), big_endian);
+      store_unsigned(std::min(second, bits), sizes.last(width), big_endian);
+      guesses.push_back(std::move(guess));
     }
   }
   return guesses;

@@ -6,6 +6,7 @@
 #include "read/ftrace/entry.h"
 #include "read/lines.h"
 #include "read/printed/scan.h"
+#include "read/utf16.h"
 
 namespace dwell::ftrace {
 namespace {

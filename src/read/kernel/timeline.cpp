@@ -362,7 +362,7 @@ void Timeline::switched_out(const Occasion& at, bool preempted, std::optional<Ti
   self.scheduler.switched(moment, task, departure, std::move(stack), next, {});
 }
 
-void Timeline::switched_in(const Occasion& at, std::optional<Tid> /*previous*/) {
+void Timeline::switched_in(const Occasion& at) {
   Impl& self = *impl_;
   const Moment moment = self.advance(at, true);
   const std::optional<Tid> tid = real_tid(at) ? self.current_of(at, moment, {}) : std::nullopt;

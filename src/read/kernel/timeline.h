@@ -49,7 +49,7 @@ class Timeline {
 
   // perf's record that the task left or got a CPU. Tracepoints say more, and take precedence.
   void switched_out(const Occasion& at, bool preempted, std::optional<Tid> next);
-  void switched_in(const Occasion& at, std::optional<Tid> previous);
+  void switched_in(const Occasion& at);
 
   // What a side band says of tasks. A name may come before the first event, and starts nothing.
   void named(Pid pid, Tid tid, std::string_view name);

@@ -180,7 +180,7 @@ void Replay::on_switch(const Occasion& at, const Switch& change) {
   if (change.out) {
     timeline_.switched_out(at, change.preempted, change.other);
   } else {
-    timeline_.switched_in(at, change.other);
+    timeline_.switched_in(at);
   }
 }
 

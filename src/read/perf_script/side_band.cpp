@@ -27,7 +27,7 @@ bool read_switch(const Occasion& at, std::string_view text, Timeline& timeline) 
   std::optional<Tid> other;
   if (const auto ids = ids_of(last_word(text), '/'); ids && raw(ids->tid) >= 0) other = ids->tid;
   if (direction == "OUT") timeline.switched_out(at, first_word(text) == "preempt", other);
-  if (direction == "IN") timeline.switched_in(at, other);
+  if (direction == "IN") timeline.switched_in(at);
   return direction == "IN" || direction == "OUT";
 }
 

@@ -9,6 +9,7 @@
 #include <span>
 
 #include "base/error.h"
+#include "base/temporary.h"
 
 namespace dwell {
 namespace {
@@ -38,7 +39,7 @@ Tracefs::Tracefs() {
         "-e: no tracefs is readable, and the kernel refuses to mount one: " + errno_text(errno),
         std::string(kAsRoot) + "\nin a container, mount the host's /sys/kernel/tracing");
   }
-  events_ = "/proc/self/fd/" + std::to_string(mount_.get()) + "/events";
+  events_ = path_of_descriptor(mount_) + "/events";
 }
 
 std::vector<std::string> Tracefs::names() const {

@@ -6,9 +6,11 @@
 #include <csignal>
 #include <list>
 #include <mutex>
+#include <utility>
 
 #include "base/fd.h"
 #include "base/text.h"
+#include "http/stream.h"
 
 namespace dwell {
 namespace {
@@ -33,6 +35,50 @@ class PipeSignalBlocked {
 
  private:
   sigset_t pipe_{}, before_{};
+};
+
+// The library matches the status line with std::regex, which takes stack for each byte.
+constexpr std::size_t kLongestResponseHead = 16 << 10;
+
+class ResponseStream final : public BoundedStream {
+ public:
+  using BoundedStream::BoundedStream;
+  bool overflowed = false;
+
+ private:
+  void refuse(bool /*in_head*/) override { overflowed = true; }
+};
+
+// For one request at a time.
+class Requester {
+ public:
+  virtual ~Requester() = default;
+  virtual httplib::ClientImpl& library() = 0;
+  // Whether the last response was given up for the length of its head, or of a line.
+  bool overflowed = false;
+  ResponseStream* stream = nullptr;  // While a request is under way.
+};
+
+// One of the library's two clients, on our own stream.
+template <class Base>
+class BoundedClient final : public Base, public Requester {
+ public:
+  BoundedClient(const HostAndPort& address, Nanos patience)
+      : Base(address.host, address.port), patience_(patience) {}
+  httplib::ClientImpl& library() override { return *this; }
+
+ private:
+  bool process_socket(const typename Base::Socket& socket,
+                      std::function<bool(httplib::Stream&)> exchange) override {
+    ResponseStream own(socket.sock, socket.ssl, {kLongestResponseHead, patience_, patience_});
+    stream = &own;
+    const bool answered = exchange(own);
+    stream = nullptr;
+    overflowed = own.overflowed;
+    return answered;
+  }
+
+  Nanos patience_;
 };
 
 [[noreturn]] void fail(const Url& url, httplib::Error error) {
@@ -90,22 +136,25 @@ std::string Url::text() const {
 }
 
 struct HttpClient::Impl {
-  using Clients = std::list<std::unique_ptr<httplib::ClientImpl>>;
+  using Clients = std::list<std::unique_ptr<Requester>>;
 
-  std::unique_ptr<httplib::ClientImpl> make() const {
-    const auto& [host, port] = options.url.address;
-    std::unique_ptr<httplib::ClientImpl> client =
-        options.url.secure ? std::make_unique<httplib::SSLClient>(host, port)
-                           : std::make_unique<httplib::ClientImpl>(host, port);
-    if (!options.authorities.empty()) client->set_ca_cert_path(options.authorities);
-    if (!options.token.empty()) client->set_bearer_token_auth(options.token);
-    if (!options.url.user.empty()) client->set_basic_auth(options.url.user, options.url.password);
-    client->set_url_encode(false);
-    client->set_tcp_nodelay(true);
-    client->set_connection_timeout(kConnectPatience);
-    client->set_read_timeout(std::chrono::nanoseconds(options.patience));
-    client->set_write_timeout(std::chrono::nanoseconds(options.patience));
-    return client;
+  std::unique_ptr<Requester> make() const {
+    const Url& url = options.url;
+    std::unique_ptr<Requester> made;
+    if (url.secure) {
+      made = std::make_unique<BoundedClient<httplib::SSLClient>>(url.address, options.patience);
+    } else {
+      made = std::make_unique<BoundedClient<httplib::ClientImpl>>(url.address, options.patience);
+    }
+    httplib::ClientImpl& client = made->library();
+    if (!options.authorities.empty()) client.set_ca_cert_path(options.authorities);
+    if (!options.token.empty()) client.set_bearer_token_auth(options.token);
+    if (!url.user.empty()) client.set_basic_auth(url.user, url.password);
+    client.set_url_encode(false);
+    client.set_decompress(false);  // It asks for none, and a few bytes could unpack to gigabytes.
+    client.set_tcp_nodelay(true);
+    client.set_connection_timeout(kConnectPatience);
+    return made;
   }
 
   Clients::iterator borrow() {
@@ -137,24 +186,42 @@ HttpResponse HttpClient::post(const std::string& target, std::string_view body,
                               const HttpHeaders& headers) const {
   const PipeSignalBlocked blocked;
   const auto client = impl_->borrow();
-  httplib::Result result = (*client)->Post(url().path + target, {headers.begin(), headers.end()},
-                                           body.data(), body.size(), "application/octet-stream");
+  Requester& requester = **client;
+  httplib::Request request;
+  request.method = "POST";
+  request.path = url().path + target;
+  request.headers = {headers.begin(), headers.end()};
+  request.set_header("Content-Type", "application/octet-stream");
+  request.body = body;
+  request.response_handler = [&](const httplib::Response& /*head*/) {
+    requester.stream->end_head();
+    return true;
+  };
+  httplib::Response reply;
+  httplib::Error error = httplib::Error::Success;
+  const bool answered = requester.library().send(request, reply, error);
+  const bool overflowed = std::exchange(requester.overflowed, false);
   {
     const std::lock_guard lock(impl_->mutex);
     impl_->idle.splice(impl_->idle.begin(), impl_->busy, client);
   }
-  if (!result) fail(url(), result.error());
-  HttpResponse response{result->status, result->get_header_value("Content-Type"),
-                        std::move(result->body)};
-  if (result->has_header("Retry-After")) {
-    response.headers.emplace_back("Retry-After", result->get_header_value("Retry-After"));
+  if (overflowed) {
+    throw NoAnswer(fmt::format("{} answers with over {} KiB of headers", url().text(),
+                               kLongestResponseHead >> 10),
+                   "check the address, and any proxy on the way");
+  }
+  if (!answered) fail(url(), error);
+  HttpResponse response{reply.status, reply.get_header_value("Content-Type"),
+                        std::move(reply.body)};
+  if (reply.has_header("Retry-After")) {
+    response.headers.emplace_back("Retry-After", reply.get_header_value("Retry-After"));
   }
   return response;
 }
 
 void HttpClient::interrupt() const {
   const std::lock_guard lock(impl_->mutex);
-  for (const auto& client : impl_->busy) client->stop();
+  for (const auto& client : impl_->busy) client->library().stop();
 }
 
 }  // namespace dwell

@@ -72,12 +72,13 @@ class BoundedServer final : public Base {
   bool process_and_close_socket(socket_t socket) override {
     SSL_CTX* tls = nullptr;
     if constexpr (std::is_same_v<Base, httplib::SSLServer>) tls = this->ssl_context();
-    HttpConnection connection(Fd(socket), tls, headers_);
+    const auto connection = HttpConnection::over(Fd(socket), tls, headers_);
+    if (!connection) return false;
     bool closed = false;
     for (std::size_t left = this->keep_alive_max_count_; left > 0 && !closed; --left) {
-      if (this->svr_sock_ == INVALID_SOCKET || !connection.await_request()) break;
-      const auto after_head = [&](httplib::Request& /*request*/) { connection.end_head(); };
-      if (!this->process_request(connection, left == 1, closed, after_head)) return false;
+      if (this->svr_sock_ == INVALID_SOCKET || !connection->await_head()) break;
+      const auto after_head = [&](httplib::Request& /*request*/) { connection->end_head(); };
+      if (!this->process_request(*connection, left == 1, closed, after_head)) return false;
     }
     return true;
   }

@@ -41,9 +41,7 @@ Receiver::Receiver(Cluster& store, FrameNamer& namer, std::int64_t uploads_a_min
       decoders_(std::max(2 * std::thread::hardware_concurrency(), 2U)) {}
 
 upload::Decoded Receiver::decode(const std::string& body) {
-  decoders_.acquire();
-  const std::unique_ptr<Receiver, void (*)(Receiver*)> held(
-      this, [](Receiver* self) { self->decoders_.release(); });
+  const std::lock_guard turn(decoders_);
   return upload::decode(body);
 }
 

@@ -3,9 +3,9 @@
 
 #include <atomic>
 #include <mutex>
-#include <semaphore>
 #include <unordered_map>
 
+#include "base/semaphore.h"
 #include "fleet/frame_namer.h"
 #include "fleet/store/cluster.h"
 
@@ -33,7 +33,7 @@ class Receiver {
   Cluster& store_;
   FrameNamer& namer_;
   Nanos pace_;
-  std::counting_semaphore<> decoders_;  // A small body can unpack to much.
+  Semaphore decoders_;  // A small body can unpack to much.
   std::mutex mutex_;
   std::unordered_map<std::string, Nanos> paid_until_;     // By host.
   std::unordered_map<std::string, Nanos> doubtful_lags_;  // Likewise, the latest.

@@ -75,6 +75,7 @@ std::vector<Spool::File> Spool::list() const {
   for (const auto& entry : std::filesystem::directory_iterator(folder_, error)) {
     const std::string name = entry.path().filename();
     if (!name.ends_with(kInterval) && !name.ends_with(kFlight)) continue;
+    if (unremovable_.contains(name)) continue;
     // Another user's file or link would have root send whatever that user chose.
     struct stat status {};
     if (lstat(entry.path().c_str(), &status) == 0 && S_ISREG(status.st_mode) &&
@@ -89,13 +90,15 @@ std::vector<Spool::File> Spool::list() const {
 
 std::optional<std::string> Spool::body_of(const std::string& name) const {
   if (const auto held = in_memory_.find(name); held != in_memory_.end()) return held->second;
+  if (unremovable_.contains(name)) return std::nullopt;
   const Fd file(
       open((folder_ + "/" + name).c_str(), O_RDONLY | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC));
   return file ? read_all(file.get()) : std::nullopt;
 }
 
 void Spool::erase(const std::string& name) {
-  if (in_memory_.erase(name) == 0) unlink((folder_ + "/" + name).c_str());
+  if (in_memory_.erase(name) > 0) return;
+  if (unlink((folder_ + "/" + name).c_str()) != 0 && errno != ENOENT) unremovable_.insert(name);
 }
 
 // The losses that it was to report are handed on.

@@ -7,6 +7,7 @@
 #include <map>
 #include <mutex>
 #include <optional>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -70,7 +71,8 @@ class Spool {
   std::uint64_t most_bytes_;
   mutable std::mutex mutex_;
   std::map<std::string, std::string> in_memory_;
-  std::deque<File> queue_;  // So that a long spool is not listed for each upload.
+  std::set<std::string> unremovable_;  // They count as gone.
+  std::deque<File> queue_;             // So that a long spool is not listed for each upload.
   std::map<std::string, std::uint64_t> losses_;
   std::uint64_t dropped_ = 0;
 };

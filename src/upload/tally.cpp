@@ -116,8 +116,11 @@ void limit_long_waits(Upload& upload, std::size_t most) {
   for (Series& series : upload.series) {
     std::erase_if(series.long_waits, [&](const LongWait& wait) { return !kept.contains(wait.id); });
   }
-  upload.losses.push_back(
-      {"long waits beyond the budget, which are only in the sums", all.size() - most});
+  const std::string cause = "long waits beyond the budget, which are only in the sums";
+  const auto earlier = std::ranges::find(upload.losses, cause, &LossCount::cause);
+  LossCount& loss =
+      earlier != upload.losses.end() ? *earlier : upload.losses.emplace_back(LossCount{cause});
+  loss.count += all.size() - most;
 }
 
 }  // namespace dwell::upload

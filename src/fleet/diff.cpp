@@ -46,9 +46,7 @@ BothSides totals_of_both(Cluster& store, const Scope& before, const Scope& after
 }
 
 double seconds_of(const DiffSide& side) {
-  double observed = 0;
-  for (const Watched& host : side.watched) observed += host.observed;
-  return std::max(observed, 1.0) / kSecond;
+  return std::max(observed_by(side.watched), 1.0) / kSecond;
 }
 
 // The hosts of both sides, and each stack's weight on each. The stack 0 is all, in any state.

@@ -9,12 +9,6 @@ namespace {
 
 constexpr std::size_t kMostCandidates = 5000;
 
-double observed_by(const std::vector<Watched>& watched) {
-  double observed = 0;
-  for (const Watched& host : watched) observed += host.observed;
-  return observed;
-}
-
 double median_of(std::vector<double> values) {
   const auto middle = values.begin() + static_cast<std::ptrdiff_t>(values.size() / 2);
   std::ranges::nth_element(values, middle);

@@ -134,6 +134,12 @@ std::vector<Watched> watched_in(Cluster& store, const Scope& scope, const std::s
   return all;
 }
 
+double observed_by(const std::vector<Watched>& watched) {
+  double observed = 0;
+  for (const Watched& host : watched) observed += host.observed;
+  return observed;
+}
+
 Inventory inventory_of(Cluster& store, Scope scope) {
   scope.event.reset();
   std::map<Hash, std::int64_t> hosts;

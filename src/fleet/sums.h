@@ -63,6 +63,7 @@ struct Watched {
 };
 
 std::vector<Watched> watched_in(Cluster& store, const Scope& scope, const std::string& label = {});
+double observed_by(const std::vector<Watched>& watched);  // Nanoseconds, on all together.
 
 struct FleetEvent {
   Hash hash{};

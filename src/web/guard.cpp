@@ -2,6 +2,7 @@
 
 #include <arpa/inet.h>
 #include <fmt/core.h>
+#include <openssl/crypto.h>
 #include <strings.h>
 #include <sys/random.h>
 
@@ -42,10 +43,8 @@ bool is_numeric(const std::string& host) {
 }  // namespace
 
 bool matches_secret(std::string_view guess, std::string_view secret) {
-  if (guess.size() != secret.size()) return false;
-  volatile int difference = 0;
-  for (std::size_t i = 0; i < secret.size(); ++i) difference = difference | (guess[i] ^ secret[i]);
-  return difference == 0;
+  return guess.size() == secret.size() &&
+         CRYPTO_memcmp(guess.data(), secret.data(), secret.size()) == 0;
 }
 
 AccessGuard::AccessGuard() : token_(random_token()), launch_token_(random_token()) {}

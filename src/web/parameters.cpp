@@ -1,6 +1,6 @@
 #include "web/parameters.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 
@@ -13,9 +13,7 @@ namespace {
 constexpr Nanos kLatestTime = 4'000'000'000 * kSecond;
 
 std::string joined(const std::vector<std::string>& words) {
-  std::string text;
-  for (const std::string& word : words) text += (text.empty() ? "" : ", ") + word;
-  return text;
+  return fmt::format("{}", fmt::join(words, ", "));
 }
 
 State state_in(const std::string& name) {

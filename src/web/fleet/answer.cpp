@@ -72,10 +72,8 @@ void Answer::add(std::string_view key, Weight weight) {
 
 void Answer::add(const Subject& subject) {
   const std::vector<Watched>& watched = subject.watched;
-  double observed = 0;
-  for (const Watched& host : watched) observed += host.observed;
   json.field("hosts", watched.size());
-  add("observed_ns", static_cast<Weight>(observed));
+  add("observed_ns", static_cast<Weight>(observed_by(watched)));
   if (watched.empty()) {
     json.key("from").null().key("to").null();
   } else {

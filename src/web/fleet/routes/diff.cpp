@@ -132,13 +132,10 @@ std::string diff(Question& question) {
 FleetRoute diff_route() {
   return {"diff",
           "The sides `before` and `after`, each with a `title` and the shared fields; the change "
-          "`overall`; "
-          "and `stacks`, of which the first are the `findings`. A change has the rates `before` "
-          "and `after`, "
-          "in weight for each second watched; their difference, the `effect`; the `noise`; and "
-          "whether it "
-          "is `within_noise`. The last two are null if a side has only one host. A stack also has "
-          "`hosts_before` and `hosts_after`.",
+          "`overall`; and `stacks`, of which the first are the `findings`. A change has the rates "
+          "`before` and `after`, in weight for each second watched; their difference, the "
+          "`effect`; the `noise`; and whether it is `within_noise`. The last two are null if a "
+          "side has only one host. A stack also has `hosts_before` and `hosts_after`.",
           {{"before", "As `match`, for the earlier side. Alone, it is compared with the rest."},
            {"after", "Likewise."},
            {"by", "A label with two values, which are compared."},

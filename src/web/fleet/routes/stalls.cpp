@@ -88,13 +88,10 @@ std::string flight(Question& question) {
 FleetRoute outliers_route() {
   return {"outliers",
           "Three lists of stacks, each with its three longest `waits`. Those that are `rare` and "
-          "long have "
-          "`max_ns`, and the `count` of their long waits, of those `like_longest`, and of `hosts`. "
-          "Those "
-          "that are `new` since `new_since` have `first_seen`, `hosts` and `total`. `odd_hosts` "
-          "have the "
-          "`host` and its `executable`, its `rate` at that stack, and the `usual` one among its "
-          "`peers`.",
+          "long have `max_ns`, and the `count` of their long waits, of those `like_longest`, and "
+          "of `hosts`. Those that are `new` since `new_since` have `first_seen`, `hosts` and "
+          "`total`. `odd_hosts` have the `host` and its `executable`, its `rate` at that stack, "
+          "and the `usual` one among its `peers`.",
           {{"limit", "Up to 200 in each list; 10 by default."}},
           outliers};
 }
@@ -104,8 +101,8 @@ FleetRoute waits_route() {
       "waits",
       "The longest single `waits`. Each is a stack with an `id`, `host`, `labels`, `pid`, `tid`, "
       "`thread`, `syscall`, `ts` and `dur`; whether it had `ended` at its last report, and "
-      "`has_flight`; "
-      "and its `waker`: null, or a `kind` with any of `tid`, `thread`, `frames` and `summary`.",
+      "`has_flight`; and its `waker`: null, or a `kind` with any of `tid`, `thread`, `frames` and "
+      "`summary`.",
       {{"limit", "Up to 20,000; 100 by default."}},
       waits};
 }

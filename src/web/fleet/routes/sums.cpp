@@ -127,12 +127,10 @@ std::string labels(Question& question) {
 FleetRoute top_route() {
   return {"top",
           "The heaviest of `stack_count` `stacks`, whose `total` is given, as is that of the "
-          "`idle` waits "
-          "for work. Each has its `total` and `hosts`. One with waits also has their `count`, "
-          "`p99_ns`, "
-          "`max_ns`, and a `histogram` of pairs: where a bucket begins, and its count. With `by`, "
-          "it has "
-          "the heaviest 1,000 of `group_count` `groups`, each with a `value` and the same figures.",
+          "`idle` waits for work. Each has its `total` and `hosts`. One with waits also has their "
+          "`count`, `p99_ns`, `max_ns`, and a `histogram` of pairs: where a bucket begins, and "
+          "its count. With `by`, it has the heaviest 1,000 of `group_count` `groups`, each with a "
+          "`value` and the same figures.",
           {{"by", "The label to split each stack by."},
            {"limit", "Up to 10,000 stacks; 100 by default."}},
           top};

@@ -19,28 +19,37 @@ std::string line_of(const std::string& output, const std::string& name) {
 class SimulatedDay : public OnBothStores {};
 DWELL_ON_BOTH_STORES(SimulatedDay);
 
-// In two intervals, to be quick. bench/run fleet_day checks the same of hours and minutes.
+// To be quick, all but the day's last minute is one interval. bench/run fleet_day checks the same
+// of hours and minutes.
 TEST_P(SimulatedDay, TheStallAndTheRegressionComeFirstAndSumsAreExact) {
   if (kSanitized) GTEST_SKIP() << "a thousand hosts take minutes under the sanitizers";
   const RunningServer server(place);
   const Nanos start = realtime_now() / kSecond - 86'400 - 60, stall = start + 50'000;
-  const Outcome truth = run({build_path("tests/simulator/simulate_fleet"), server.url, "1000",
-                             std::to_string(start), "2", "43200", std::to_string(stall)});
-  ASSERT_EQ(truth.status, 0) << truth;
+  fleet::Weight total = 0, active = 0;
+  std::string stalled_host;
+  for (const auto& [from, length] : {std::pair(start, 86'340), {start + 86'340, 60}}) {
+    const Outcome truth =
+        run({build_path("tests/simulator/simulate_fleet"), server.url, "1000", std::to_string(from),
+             "1", std::to_string(length), std::to_string(stall)});
+    ASSERT_EQ(truth.status, 0) << truth;
+    total += std::stoull(line_of(truth.out, "total"));
+    active += std::stoull(line_of(truth.out, "active"));
+    stalled_host = line_of(truth.out, "stalled_host");
+  }
 
   const Json top = server.json({"top", "--idle", "--limit", "1"});
   EXPECT_EQ(top["hosts"].integer(), 1000);
-  EXPECT_EQ(top["total"].text(), line_of(truth.out, "total"));
+  EXPECT_EQ(top["total"].text(), fmt::format("{}", total));
   std::int64_t exported = 0;
   const std::string folded = server.text({"export", "--no-idle"});
   for (const std::string_view line : split(trim(folded), '\n'))
     exported += std::stoll(std::string(line.substr(line.rfind(' '))));
-  EXPECT_EQ(std::to_string(exported), line_of(truth.out, "active"));
+  EXPECT_EQ(std::to_string(exported), fmt::format("{}", active));
 
   const Json outliers = server.json({"outliers"});
   const Json first = outliers["rare"].items().at(0)["waits"].items().at(0);
   EXPECT_THAT(first["frames"].texts(), Contains("reload_certificates"));
-  EXPECT_EQ(first["host"].text(), line_of(truth.out, "stalled_host"));
+  EXPECT_EQ(first["host"].text(), stalled_host);
   EXPECT_EQ(first["ts"].integer(), stall * kSecond);
   EXPECT_THAT(first["waker"]["frames"].texts(), Contains("rotate_logs"));
   EXPECT_THAT(outliers["odd_hosts"].items(), IsEmpty());

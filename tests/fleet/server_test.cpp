@@ -114,7 +114,7 @@ TEST_F(FleetServer, RefusesWhatIsBeyondItsLimitsAndStoresNoneOfIt) {
   EXPECT_EQ(large.status, 413);
   EXPECT_THAT(large.body, HasSubstr("larger than 32.0 MB"));
   const std::string bomb =
-      run({"sh", "-c", "truncate -s 1G \"$0\" && zstd -1 -c \"$0\"", place.folder / "zeros"}).out;
+      run({"sh", "-c", "head -c 1G /dev/zero | zstd -1 --stream-size=1073741824"}).out;
   EXPECT_EQ(refusal_of_body(bomb), "413 the upload has more than 256000000 bytes when unpacked");
   EXPECT_EQ(refusal_after([](auto& upload) { upload.stacks[0].resize(16'385); }),
             "413 the upload has more than 16384 frames in a stack");

@@ -23,9 +23,11 @@ Accepted accepted(const upload::Upload& upload) {
 class FlakyShard final : public Shard {
  public:
   FlakyShard(std::unique_ptr<Shard> real, const bool& failing)
-      : real_(std::move(real)), failing_(failing) {}
+      : real_(std::move(real)), dialect_(real_->dialect()), failing_(failing) {
+    dialect_.between_inserts = 0;  // A test makes too few for their number to matter.
+  }
   const std::string& name() const override { return real_->name(); }
-  const Dialect& dialect() const override { return real_->dialect(); }
+  const Dialect& dialect() const override { return dialect_; }
   bool exists() override { return real_->exists(); }
   void create(std::span<const TableDefinition> tables) override { real_->create(tables); }
   void remove_before(const TableDefinition& table, std::int64_t batch) override {
@@ -47,6 +49,7 @@ class FlakyShard final : public Shard {
 
  private:
   std::unique_ptr<Shard> real_;
+  Dialect dialect_;
   const bool& failing_;
 };
 

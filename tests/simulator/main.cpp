@@ -10,6 +10,7 @@
 #include <mutex>
 #include <thread>
 
+#include "base/semaphore.h"
 #include "base/text.h"
 #include "fleet.h"
 #include "upload/client.h"
@@ -26,6 +27,15 @@ struct Truth {
   std::uint64_t rows = 0;
   std::uint64_t bytes = 0;
   std::uint64_t retries = 0;
+
+  void add(const upload::Upload& upload, const std::string& body) {
+    bytes += body.size();
+    for (const upload::StackSum& sum : upload.series[0].sums) {
+      total += sum.weight;
+      active += sum.for_work ? 0 : sum.weight;
+      rows += std::max<std::size_t>(sum.bands.size(), 1);
+    }
+  }
 };
 
 // As an agent does, until it is acknowledged. Returns how often it failed.
@@ -59,28 +69,34 @@ void simulate(const upload::FleetClient& client, const Plan& plan) {
   const Fleet fleet(plan.seed, stalled, plan.stall_time);
   const int uploads = plan.hosts * plan.count;
 
-  std::atomic<int> next = 0;
   std::mutex mutex;
   Truth truth;
-  const auto work = [&] {
-    for (int number = 0; (number = next++) < uploads;) {
-      const upload::Upload upload = fleet.upload_of(
-          number % plan.hosts, plan.start + number / plan.hosts * plan.length, plan.length);
-      const std::string body = upload::encode(upload);
-      const std::uint64_t failures = deliver(client, body);
-      const std::lock_guard lock(mutex);
-      truth.bytes += body.size();
-      truth.retries += failures;
-      for (const upload::StackSum& sum : upload.series[0].sums) {
-        truth.total += sum.weight;
-        truth.active += sum.for_work ? 0 : sum.weight;
-        truth.rows += std::max<std::size_t>(sum.bands.size(), 1);
-      }
-    }
+  // Hundreds of threads that all compute would starve the server, and whatever else runs here.
+  Semaphore cpus(std::max(std::thread::hardware_concurrency(), 1U));
+  const auto make_body = [&](int number) {
+    const std::lock_guard turn(cpus);
+    const upload::Upload upload = fleet.upload_of(
+        number % plan.hosts, plan.start + number / plan.hosts * plan.length, plan.length);
+    std::string body = upload::encode(upload);
+    const std::lock_guard lock(mutex);
+    truth.add(upload, body);
+    return body;
   };
+  const auto send = [&](int number) {
+    const std::uint64_t failures = deliver(client, make_body(number));
+    const std::lock_guard lock(mutex);
+    truth.retries += failures;
+  };
+  // Alone, as in a fleet that does not start all at once: the server learns the stacks from it.
+  if (uploads > 0) send(0);
   {
+    std::atomic<int> next = 1;
     std::vector<std::jthread> senders;
-    while (senders.size() < kConnections) senders.emplace_back(work);
+    while (std::ssize(senders) < std::min(kConnections, uploads)) {
+      senders.emplace_back([&] {
+        for (int number = 0; (number = next++) < uploads;) send(number);
+      });
+    }
   }
   fmt::print("uploads {}\nrows {}\nbytes {}\nretries {}\n", uploads, truth.rows, truth.bytes,
              truth.retries);

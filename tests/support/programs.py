@@ -59,19 +59,26 @@ def running(*words: Word, env: dict[str, str] | None = None) -> Iterator[subproc
 class Server:
     url: str
 
-    def get(self, route: str, **parameters: str) -> bytes:
-        query = "?" + urllib.parse.urlencode(parameters) if parameters else ""
+    def send(self, target: str, body: bytes | None = None) -> tuple[int, bytes]:
+        """The status and body of the answer to a GET, or with a body to a POST."""
         direct = urllib.request.build_opener(urllib.request.ProxyHandler({}))
         try:
-            with direct.open(f"{self.url.rstrip('/')}/{route}{query}", timeout=PATIENCE) as answer:
-                return bytes(answer.read())
+            with direct.open(f"{self.url.rstrip('/')}/{target}", body, PATIENCE) as answer:
+                return answer.status, answer.read()
         except urllib.error.HTTPError as error:
-            raise AssertionError(f"{route}{query} gave {error.code}: {error.read()!r}") from None
+            with error:
+                return error.code, error.read()
+
+    def get(self, route: str, **parameters: str) -> bytes:
+        query = "?" + urllib.parse.urlencode(parameters) if parameters else ""
+        status, body = self.send(route + query)
+        assert status == 200, f"{route}{query} gave {status}: {body!r}"
+        return body
 
 
 @contextmanager
 def serving(*words: Word, env: dict[str, str] | None = None) -> Iterator[Server]:
-    """Runs `dwell ui` or `dwell server` on a free port of loopback."""
+    """Runs `dwell ui`, `dwell server` or `dwell agent` on a free port of loopback."""
     with running(*words, "--listen", "127.0.0.1:0", env=env) as process:
         assert process.stdout is not None
         url = process.stdout.readline().strip()

@@ -166,6 +166,8 @@ class Player {
       send(line, by,
            trace::BlockRequest{dur, time_of(line.get("queue", "0")), device, line.word(1),
                                static_cast<std::uint32_t>(line.number(2)), by});
+    } else if (verb == "blind") {
+      sink_.on(trace::Device{std::hash<std::string>{}(line.word(0)), line.word(0), line.word(1)});
     } else if (verb == "hit") {
       const std::vector<std::string_view> name = split(line.word(0), ':');
       sink_.on(trace::Hit{line.ts(), cpu_of(line, by), by, name.at(0), name.at(1), line.word(1)});

@@ -20,6 +20,7 @@ namespace dwell::test {
 //   T enter TID NAME [ARG...] [clipped=1]         T exit TID RESULT
 //   T irq NAME dur=D [kind=soft]                  these two give the time of their end
 //   T request DEVICE OP BYTES dur=D [queue=D] [by=TID]
+//   T blind DEVICE REASON                         a device whose requests cannot be observed
 //   T hit SUBSYSTEM:EVENT JSON [by=TID]           T gap
 //   T share PID ADDRESS inode=N                   a page of shared memory
 //   T sample TID WEIGHT STACK                     a CPU sample

@@ -15,6 +15,9 @@ option(DWELL_UNITY "Compile each target as one unit: quicker from scratch, slowe
 # Replaces the target's sources with one that includes them. CMake's own UNITY_BUILD writes absolute
 # paths into that, which would keep checkouts from sharing their objects through ccache.
 function(dwell_join_sources target)
+  if(NOT DWELL_UNITY)
+    return()
+  endif()
   get_target_property(sources ${target} SOURCES)
   set(text "")
   foreach(source IN LISTS sources)
@@ -34,9 +37,7 @@ function(dwell_defaults target)
   target_compile_options(${target} PRIVATE ${DWELL_WARNINGS} ${DWELL_SANITIZERS})
   target_link_options(${target} PRIVATE ${DWELL_SANITIZERS} ${DWELL_LINK_OPTIONS}
                                         $<$<BOOL:${LLD}>:-fuse-ld=lld>)
-  if(DWELL_UNITY)
-    dwell_join_sources(${target})
-  endif()
+  dwell_join_sources(${target})
 endfunction()
 
 # dwell_library(NAME [EXCEPT file...] [USES target...])

@@ -1,4 +1,4 @@
-#include "code.h"
+#include "generator/code.h"
 
 #include <fmt/core.h>
 

@@ -1,4 +1,4 @@
-#include "machine.h"
+#include "generator/machine.h"
 
 #include <fmt/core.h>
 
@@ -7,7 +7,7 @@
 #include <queue>
 #include <random>
 
-#include "code.h"
+#include "generator/code.h"
 #include "ingest/trace/cpus.h"
 #include "ingest/trace/spans.h"
 

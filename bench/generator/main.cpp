@@ -5,8 +5,8 @@
 
 #include "base/error.h"
 #include "base/text.h"
-#include "code.h"
-#include "machine.h"
+#include "generator/code.h"
+#include "generator/machine.h"
 
 namespace dwell::generator {
 namespace {

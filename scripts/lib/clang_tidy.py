@@ -23,12 +23,7 @@ ROOT = Path(__file__).resolve().parents[2]
 CACHE = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "dwell-build/clang-tidy"
 INCLUDE = re.compile(rb'^\s*#\s*include\s*["<]([^">]+)[">]', re.MULTILINE)
 PRECOMPILED = re.compile(r" (-W\S*invalid-pch|-include \S*cmake_pch\.hxx)")
-# What a file defines outside classes and functions. clang-format leaves just that unindented.
-DEFINITION = re.compile(rb"^(?!namespace|TEST)[\w\[][^(={;\n]*?(?<=[ &*])(\w+)"
-                        rb"(?: final)?(?: ?[({=;]| :|\[)", re.MULTILINE)
-# What would reach into the next file, or needs the file's own folder.
-UNSOCIABLE = re.compile(rb'using namespace|#define|include "[^/\n]*"')
-MOST_IN_BATCH = 10
+JOINED = re.compile(r'^#include "(.+)"$', re.MULTILINE)
 
 # The compiler's warnings are the build's business, and the build's flags may be GCC's.
 NO_WARNINGS = ["-w", "-Wno-error"]
@@ -44,6 +39,7 @@ class Unit:
 
     source: Path
     flags: tuple[str, ...]
+    joined_in: Path | None = None  # The file through which the build compiles it.
 
     def files(self) -> set[Path]:
         """The source and the project's headers that it may include, whatever #if says."""
@@ -62,9 +58,6 @@ class Unit:
         """The nearest first."""
         return [folder / ".clang-tidy" for folder in self.source.parents
                 if folder.is_relative_to(ROOT) and (folder / ".clang-tidy").exists()]
-
-    def folder(self) -> tuple[str, ...]:
-        return self.source.relative_to(ROOT).parts[:2]
 
     def key(self) -> str:
         facts = [tool_version(), str(self.source), *self.flags]
@@ -90,8 +83,12 @@ def units_of_build() -> dict[Path, Unit]:
     for entry in json.loads((ROOT / "build/compile_commands.json").read_text()):
         source = Path(entry["file"]).resolve()
         words = shlex.split(PRECOMPILED.sub("", entry["command"]))
-        if source.suffix == ".cpp":
-            units.setdefault(source, Unit(source, tuple(words[1:words.index("-o")])))
+        flags = tuple(words[1:words.index("-o")])
+        if source.name.endswith(".joined.cpp"):
+            for name in JOINED.findall(source.read_text()):
+                units.setdefault(ROOT / name, Unit(ROOT / name, flags, source))
+        elif source.suffix == ".cpp":
+            units.setdefault(source, Unit(source, flags))
     return units
 
 
@@ -112,23 +109,11 @@ def units_covering(files: list[Path]) -> list[Unit]:
 
 
 def batches_of(units: list[Unit]) -> list[list[Unit]]:
-    """Files that can probably be read as one: with the same flags, and no name defined twice."""
-    batches: list[tuple[list[Unit], set[bytes]]] = []
+    """What the build reads as one unit. The largest come first, so that the CPUs end together."""
+    batches: dict[Path, list[Unit]] = {}
     for unit in sorted(units, key=lambda unit: unit.source):
-        text = unit.source.read_bytes()
-        names = set(DEFINITION.findall(text))
-        if unit.source.suffix != ".cpp" or UNSOCIABLE.search(text):
-            batches.append(([unit], {b""}))
-            continue
-        for batch, taken in batches:
-            if (len(batch) < MOST_IN_BATCH and batch[0].flags == unit.flags and b"" not in taken
-                    and batch[0].folder() == unit.folder() and not names & taken):
-                batch.append(unit)
-                taken |= names
-                break
-        else:
-            batches.append(([unit], names))
-    return [batch for batch, _ in batches]
+        batches.setdefault(unit.joined_in or unit.source, []).append(unit)
+    return sorted(batches.values(), key=len, reverse=True)
 
 
 def run_tidy(source: Path, flags: tuple[str, ...],

@@ -64,10 +64,12 @@ start_guest() {
   truncate --size 64M "$3.disk"
   # With a thread for each CPU, QEMU 7.2 lets one CPU run stale code while the other patches the
   # kernel's text for a tracepoint, and the guest dies with "Oops: int3". An old CPU model is much
-  # quicker to emulate than "max".
+  # quicker to emulate than "max". With a library at the same address in every process, QEMU
+  # translates its code only once.
+  local options="panic=-1 oops=panic mitigations=off cryptomgr.notests init_on_alloc=0 norandmaps"
   timeout --foreground 20m qemu-system-x86_64 -accel tcg,thread=single -cpu Nehalem -smp "$5" -m 2G \
     -nodefaults -nic none -display none -no-reboot -kernel "$1" -initrd "$2" \
-    -append "console=ttyS0 panic=-1 oops=panic mitigations=off cryptomgr.notests init_on_alloc=0" \
+    -append "console=ttyS0 $options" \
     -drive "if=none,id=disk,format=raw,cache=unsafe,file=$3.disk" \
     -device nvme,drive=disk,serial=scratch \
     -serial "file:$3.console" -serial stdio </dev/null > >(sed -u "s/^/${4%%[-+]*}: /") &

@@ -1,4 +1,4 @@
-#include "fleet.h"
+#include "simulator/fleet.h"
 
 #include <fmt/core.h>
 

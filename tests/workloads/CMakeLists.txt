@@ -5,6 +5,7 @@ file(GLOB sources CONFIGURE_DEPENDS *.cpp)
 
 function(dwell_workload_program name)
   add_executable(${name} ${sources})
+  dwell_join_sources(${name})
   target_include_directories(${name} PRIVATE ${PROJECT_SOURCE_DIR}/tests)
   target_compile_options(${name} PRIVATE ${DWELL_WARNINGS} -O2 -g1 ${ARGN})
   target_link_libraries(${name} PRIVATE Threads::Threads)

@@ -11,7 +11,7 @@
 namespace workload {
 namespace {
 
-void become(const char* name) {
+void exec_workload(const char* name) {
   print_figures();
   const auto* program = reinterpret_cast<const char*>(getauxval(AT_EXECFN));
   execl(program, program, name, nullptr);
@@ -44,7 +44,7 @@ DWELL_WORKLOAD(family, "") {
   { const Thread thread("sibling", pause_in_thread); }
   in_child([] {
     pause_after_fork();
-    in_child([] { become("after_exec"); });
+    in_child([] { exec_workload("after_exec"); });
   });
 }
 
@@ -52,7 +52,7 @@ DWELL_WORKLOAD(family, "") {
 DWELL_WORKLOAD(exec_from_thread, "") {
   const Thread thread("usurper", [] {
     pause_in_thread();
-    become("after_exec");
+    exec_workload("after_exec");
   });
 }
 
@@ -64,7 +64,7 @@ DWELL_NAMED void live_briefly() {
 DWELL_WORKLOAD(brief, "") { live_briefly(); }
 
 DWELL_WORKLOAD(brief_processes, "[COUNT]") {
-  for (std::int64_t i = number(arguments, 0, 20); i > 0; --i) in_child([] { become("brief"); });
+  for (std::int64_t i = number(arguments, 0, 20); i > 0; --i) in_child([] { exec_workload("brief"); });
 }
 
 DWELL_NAMED void lock_second(std::mutex& second) {

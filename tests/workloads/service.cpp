@@ -12,7 +12,7 @@ namespace workload {
 namespace {
 
 std::mutex queue_mutex;
-std::condition_variable queue_filled;
+std::condition_variable request_queued;
 std::int64_t queued = 0;
 bool closing = false;
 std::mutex ledger_mutex;
@@ -21,7 +21,7 @@ std::mutex ledger_mutex;
 
 DWELL_NAMED bool take_job() {
   std::unique_lock lock(queue_mutex);
-  queue_filled.wait(lock, [] { return queued > 0 || closing; });
+  request_queued.wait(lock, [] { return queued > 0 || closing; });
   return queued-- > 0;
 }
 
@@ -51,13 +51,13 @@ DWELL_WORKLOAD(busy_service, "FOLDER [BATCHES]") {
     for (int job = 0; job < kBatch; ++job) {
       const std::lock_guard lock(queue_mutex);
       ++queued;
-      queue_filled.notify_one();
+      request_queued.notify_one();
     }
     for (int job = 0; job < kBatch; ++job) done.receive();
   }
   const std::lock_guard lock(queue_mutex);
   closing = true;
-  queue_filled.notify_all();
+  request_queued.notify_all();
 }
 
 }  // namespace workload

@@ -136,8 +136,8 @@ def check(batch: list[Unit]) -> bool:
         with tempfile.NamedTemporaryFile(suffix=".cpp") as joined:
             joined.write(b"".join(unit.source.read_bytes() for unit in batch))
             joined.flush()
-            result = run_tidy(Path(joined.name), batch[0].flags,
-                              f"--config-file={batch[0].configs()[0]}")
+            flags = (*batch[0].flags, f"-iquote{batch[0].source.parent}")
+            result = run_tidy(Path(joined.name), flags, f"--config-file={batch[0].configs()[0]}")
         if result.returncode != 0:
             return all([check(batch[:len(batch) // 2]), check(batch[len(batch) // 2:])])
     for unit, key in zip(batch, keys):

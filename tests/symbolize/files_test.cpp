@@ -13,6 +13,7 @@
 #include <thread>
 
 #include "base/text.h"
+#include "binary/kernel_files.h"
 #include "symbolize/inventory.h"
 #include "symbolize/symbolizer.h"
 #include "symbolize/workshop.h"
@@ -84,6 +85,15 @@ TEST(DebugFiles, AreFoundInAContainerThroughItsOwnLinks) {
   origin.root = std::make_shared<Fd>(open((workshop.dir() / "root").c_str(), O_PATH | O_CLOEXEC));
   const FileAddress entry = workshop.open("app")->entry();
   EXPECT_EQ(ModuleSymbolizer(origin, nullptr, search).frames_at(entry).at(0).function, "_start");
+}
+
+TEST(DebugFiles, GiveTheSymbolsOfAnotherKernel) {
+  const Workshop workshop(
+      "echo '_stext: nop; .type schedule, @function; schedule: ret' >k.s;"
+      "gcc -nostdlib -static -Wl,-Ttext=0x500000,-e,0,--build-id=0xaa01aa01 k.s -o debug/image");
+  const BinaryFinder finder({.debug = {{workshop.dir() / "debug"}, false}});
+  EXPECT_THAT(kernel_symbols_of("aa01aa01", "0.0", finder, workshop.dir() / "kallsyms"),
+              AllOf(HasSubstr("500000 t _stext\n"), HasSubstr("500001 t schedule\n")));
 }
 
 TEST(Inventory, SaysWhatThereIsAndWhere) {

@@ -9,6 +9,7 @@
 #include "agent/agent_sink.h"
 #include "agent/flights.h"
 #include "agent/intervals.h"
+#include "base/messages.h"
 #include "ingest/flight/preview.h"
 #include "record/facts.h"
 
@@ -148,7 +149,12 @@ void Agent::finish() {
   self.collector.end(end);
   self.sum_gathered();
   self.close_interval(end);
-  if (self.flight) self.flight->finish(end, "");
+  try {
+    if (self.flight) self.flight->finish(end, "");
+  } catch (const Error& error) {
+    // A save may have failed months ago, and the last uploads are still to be sent.
+    warn(std::string("flight recordings: ") + error.what(), "see that the spool can be written");
+  }
 }
 
 }  // namespace dwell::agent

@@ -184,6 +184,17 @@ TEST_F(Agent, AttachesTheFlightRecordingToTheStall) {
   EXPECT_TRUE(std::filesystem::is_empty(live.dir() / "a"));
 }
 
+TEST_F(Agent, WithoutItsSpoolStillSendsTheStallAndEndsWell) {
+  const Host host(live, server, "a", live.workload({"two_stalled", "1000"}),
+                  {"--last", "2s", "--trigger", "200ms"});
+  // Unlike a removal, it cannot meet a file that is being made.
+  std::filesystem::rename(live.dir() / "a", live.dir() / "away");
+  host.stall();
+  host.finish();
+  EXPECT_THAT(host.agent->err(), HasSubstr("saves failed"));
+  EXPECT_THAT(under("take_order", server.json({"waits"})["waits"]), Not(IsEmpty()));
+}
+
 TEST_F(Agent, EveryWaitThatAFlightCoversLeadsToIt) {
   const Host host(live, server, "a", live.workload({"two_stalled", "1500"}),
                   {"--last", "3s", "--trigger", "1s"});

@@ -191,7 +191,7 @@ TEST_F(Agent, WithoutItsSpoolStillSendsTheStallAndEndsWell) {
   std::filesystem::rename(live.dir() / "a", live.dir() / "away");
   host.stall();
   host.finish();
-  EXPECT_THAT(host.agent->err(), HasSubstr("saves failed"));
+  EXPECT_THAT(host.agent->err(), HasSubstr("warning: flight recordings: "));
   EXPECT_THAT(under("take_order", server.json({"waits"})["waits"]), Not(IsEmpty()));
 }
 

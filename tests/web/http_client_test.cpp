@@ -3,6 +3,7 @@
 #include <netinet/in.h>
 #include <sys/socket.h>
 
+#include <array>
 #include <thread>
 
 #include "base/fd.h"
@@ -44,8 +45,9 @@ TEST(HttpResponses, HaveABoundedHeadAndBodiesOfAnyLength) {
   const std::string chunked = ok + "Transfer-Encoding: chunked\r\n\r\n";
   EXPECT_EQ(outcome_of_reply(chunked + "186a0\r\n" + large + "\r\n0\r\n\r\n"), large);
 
-  for (const std::string& reply : {ok + many + many + "\r\n", ok + "Name: " + large + "\r\n\r\n",
-                                   "HTTP/1.1 200 " + large + "\r\n\r\n", chunked + large}) {
+  const std::array overlong{ok + many + many + "\r\n", ok + "Name: " + large + "\r\n\r\n",
+                            "HTTP/1.1 200 " + large + "\r\n\r\n", chunked + large};
+  for (const std::string& reply : overlong) {
     EXPECT_THAT(outcome_of_reply(reply), testing::HasSubstr("over 16 KiB of headers"));
   }
 }

@@ -91,8 +91,7 @@ LatencyEvents load_latency_events(const Recording& recording, const LatencyOptio
   EventLoader loader(events);
   // DuckDB hashes a source's columns in bulk, so they are read only for its first event. Two among
   // a million sources share 63 bits once in twenty million loads.
-  recording.stream(
-      fmt::format(R"(
+  recording.stream(fmt::format(R"(
           SELECT ts, dur, least(count, 1e30),
                  (hash(name, thread_id, state, cpu, device, idle) >> 1)::BIGINT,
                  name, thread_id, state, cpu, device, idle
@@ -101,11 +100,11 @@ LatencyEvents load_latency_events(const Recording& recording, const LatencyOptio
                        try_cast({} AS INTEGER) AS cpu, {}::VARCHAR AS device, {} AS idle
                 FROM {})
           WHERE dur BETWEEN 0 AND {most} AND ts BETWEEN -{most} AND {most})",
-                  column("count", "1"), column("name", column("state", "''")),
-                  column("thread_id", "NULL"), column("state", "NULL"), column("cpu", "NULL"),
-                  column("device", "NULL"), column("idle", "false"), rows,
-                  fmt::arg("most", 4'000'000'000 * kSecond)),
-      loader);
+                               column("count", "1"), column("name", column("state", "''")),
+                               column("thread_id", "NULL"), column("state", "NULL"),
+                               column("cpu", "NULL"), column("device", "NULL"),
+                               column("idle", "false"), rows, fmt::arg("most", kLargestTime)),
+                   loader);
   return events;
 }
 

@@ -65,9 +65,8 @@ Nanos monotonic_now() { return now(CLOCK_MONOTONIC); }
 Nanos realtime_now() { return now(CLOCK_REALTIME); }
 
 Nanos parse_duration(std::string_view text, std::string_view option) {
-  constexpr double kLongest = 4e18;  // Leaves room to add a clock reading.
   const std::optional<double> total = sum_of_terms(trim(text));
-  if (!total || *total > kLongest) {
+  if (!total || *total > static_cast<double>(kLargestTime)) {
     throw UsageError(fmt::format("{}: '{}' is not a duration", option, text),
                      "a number with a unit, such as 50us, 10ms, 2s or 1h");
   }

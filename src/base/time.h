@@ -13,6 +13,8 @@ inline constexpr Nanos kMicrosecond = 1'000;
 inline constexpr Nanos kMillisecond = 1'000'000;
 inline constexpr Nanos kSecond = 1'000'000'000;
 inline constexpr Nanos kDay = 86'400 * kSecond;
+// The bound of times that come from outside: 127 years. Two such times can still be added.
+inline constexpr Nanos kLargestTime = 4'000'000'000 * kSecond;
 
 Nanos monotonic_now();
 Nanos realtime_now();

@@ -250,12 +250,6 @@ std::optional<FileAddress> ElfFile::address_of(FileOffset offset) const {
   return std::nullopt;
 }
 
-std::optional<FileOffset> ElfFile::offset_of(FileAddress address) const {
-  const GElf_Phdr* segment = impl_->segment_at(address);
-  if (segment == nullptr) return std::nullopt;
-  return FileOffset{segment->p_offset + (raw(address) - segment->p_vaddr)};
-}
-
 std::size_t ElfFile::read(FileAddress address, std::span<std::byte> out) const {
   const GElf_Phdr* segment = impl_->segment_at(address);
   if (segment == nullptr) return 0;

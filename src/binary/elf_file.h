@@ -45,7 +45,6 @@ class ElfFile {
   std::optional<Section> eh_frame() const;
 
   std::optional<FileAddress> address_of(FileOffset offset) const;
-  std::optional<FileOffset> offset_of(FileAddress address) const;
   // Fills `out` with what is loaded at `address`, and returns how many bytes there were.
   std::size_t read(FileAddress address, std::span<std::byte> out) const;
 

@@ -40,9 +40,8 @@ std::vector<State> states_of(const Arguments& arguments) {
 
 RecordedTime time_of(const Recording& recording) {
   const auto number = [&](const std::string& key) {
-    constexpr Nanos kLargest = 4'000'000'000 * kSecond;
     const auto value = parse_integer<Nanos>(recording.meta(key).value_or(""));
-    return value >= 0 && value <= kLargest ? value : std::nullopt;
+    return value >= 0 && value <= kLargestTime ? value : std::nullopt;
   };
   return {number("start_realtime_ns"), number("duration_ns").value_or(0)};
 }

@@ -12,9 +12,6 @@
 namespace dwell {
 namespace {
 
-// 127 years. Two such times can still be added.
-constexpr std::int64_t kLargestTime = 4'000'000'000'000'000'000;
-
 bool is_about_values(std::string_view message) {
   return message.starts_with("Out of Range Error") ||
          message.find("can't be cast because the value is out of range") != std::string::npos ||

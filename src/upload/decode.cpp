@@ -18,9 +18,6 @@ namespace {
 using protozero::pbf_reader;
 using Wire = protozero::pbf_wire_type;
 
-// About 127 years, so that a time plus a length cannot overflow.
-constexpr Nanos kLargest = 4'000'000'000 * kSecond;
-
 // A field that comes with another type than its own is skipped, like one that is not known.
 constexpr std::uint32_t number(std::uint32_t tag) {
   return protozero::tag_and_type(tag, Wire::varint);
@@ -138,7 +135,7 @@ class MessageReader {
 
   static Nanos time(pbf_reader& in) {
     const Nanos value = in.get_int64();
-    require(value >= 0 && value <= kLargest, "a time is out of range");
+    require(value >= 0 && value <= kLargestTime, "a time is out of range");
     return value;
   }
 
@@ -216,15 +213,16 @@ class MessageReader {
         default: in.skip();
       }
     }
-    require(sum.weight >= -kLargest && sum.weight <= kLargest, "a weight is out of range");
+    require(sum.weight >= -kLargestTime && sum.weight <= kLargestTime, "a weight is out of range");
     __int128 rest = sum.weight;
     for (const std::uint32_t bucket : buckets) {
       require(!counts.empty() && !weights.empty(), "a histogram's lists differ in length");
       require(bucket < kBuckets && (sum.bands.empty() || bucket > sum.bands.back().bucket),
               "a histogram's buckets are out of range or of order");
       const Band band{static_cast<std::uint8_t>(bucket), counts.front(), weights.front()};
-      require(std::abs(band.count) <= static_cast<double>(kLargest), "a count is out of range");
-      require(band.weight >= -kLargest && band.weight <= kLargest, "a weight is out of range");
+      require(std::abs(band.count) <= static_cast<double>(kLargestTime), "a count is out of range");
+      require(band.weight >= -kLargestTime && band.weight <= kLargestTime,
+              "a weight is out of range");
       rest -= band.weight;
       add_to(sum.bands) = band;
       counts.drop_front();

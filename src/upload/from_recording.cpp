@@ -18,7 +18,6 @@ namespace dwell::upload {
 namespace {
 
 constexpr std::size_t kMostLongWaits = 20'000;
-constexpr Nanos kLatestTime = 4'000'000'000 * kSecond;
 
 // A thread's program is named after its process's main thread, which Linux cuts to 15 bytes.
 constexpr const char* kPrograms = R"(
@@ -87,9 +86,9 @@ class Converter {
     upload_.labels.emplace(kHostLabel, recording_.meta("hostname").value_or("unknown"));
     if (const auto kernel = recording_.meta("kernel"))
       upload_.labels.emplace(kKernelLabel, *kernel);
-    upload_.dur = std::clamp<Nanos>(options_.to - options_.from, 0, kLatestTime);
+    upload_.dur = std::clamp<Nanos>(options_.to - options_.from, 0, kLargestTime);
     const auto start = parse_integer<Nanos>(recording_.meta("start_realtime_ns").value_or(""));
-    if (start > 0 && start < kLatestTime - options_.to) upload_.start = *start + options_.from;
+    if (start > 0 && start < kLargestTime - options_.to) upload_.start = *start + options_.from;
   }
 
   void read_programs() {

@@ -9,9 +9,6 @@
 namespace dwell {
 namespace {
 
-// Far enough from the limits for sums and differences.
-constexpr Nanos kLatestTime = 4'000'000'000 * kSecond;
-
 std::string joined(const std::vector<std::string>& words) {
   return fmt::format("{}", fmt::join(words, ", "));
 }
@@ -76,8 +73,9 @@ std::optional<std::int64_t> RequestParameters::integer(std::string_view name, st
 std::optional<Nanos> RequestParameters::time(std::string_view name) const {
   const auto value = text(name);
   if (!value) return std::nullopt;
-  if (value->back() >= '0' && value->back() <= '9') return integer(name, -kLatestTime, kLatestTime);
-  return std::min(parse_duration(*value, name), kLatestTime);
+  if (value->back() >= '0' && value->back() <= '9')
+    return integer(name, -kLargestTime, kLargestTime);
+  return std::min(parse_duration(*value, name), kLargestTime);
 }
 
 std::vector<std::string> RequestParameters::list(std::string_view name) const {

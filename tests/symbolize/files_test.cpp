@@ -151,8 +151,9 @@ TEST(ElfFile, FindsUnwindRulesWithoutSectionHeaders) {
   EXPECT_EQ(found.address, expected.address);
   EXPECT_EQ(to_hex(found.bytes.first(expected.bytes.size())), to_hex(expected.bytes));
   EXPECT_EQ(bare->build_id(), whole->build_id());
-  const FileOffset offset = bare->offset_of(bare->entry()).value();
-  EXPECT_NE(raw(offset), raw(bare->entry()));
+  const FileAddress base = bare->address_of(FileOffset{0}).value();
+  EXPECT_NE(raw(base), 0);
+  const FileOffset offset{raw(bare->entry()) - raw(base)};
   EXPECT_EQ(bare->address_of(offset), bare->entry());
 }
 

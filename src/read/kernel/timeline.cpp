@@ -17,7 +17,6 @@ using namespace timeline;
 
 namespace {
 
-constexpr Nanos kLatestTime = Nanos{1} << 62;              // In 2116. Sums of two cannot overflow.
 constexpr std::int64_t kInInterrupt = 0x08 | 0x10 | 0x40;  // Hard, soft or NMI, in common_flags.
 
 struct TextHash : std::hash<std::string_view> {
@@ -102,7 +101,7 @@ struct Timeline::Impl {
 
 // States are followed on a clock that stands still while the file's own is behind it.
 Moment Timeline::Impl::advance(const Occasion& at, bool needs_order) {
-  const Nanos ts = std::clamp<Nanos>(at.ts, 0, kLatestTime);
+  const Nanos ts = std::clamp<Nanos>(at.ts, 0, kLargestTime);
   if (!start) {
     start = now = previous = ts;
     outlet.sink().begin(ts);
@@ -174,7 +173,7 @@ Comeback Timeline::Impl::comeback_at(const Task& task, Role role, const HitField
   if (role == Role::runtime) {
     const std::optional<Tid> id = as_tid(either(fields, "pid", "tid"));
     if (id && roster.of_kernel_id(*id) == task.tid) {
-      return {.ran_for = std::clamp<Nanos>(fields.number("runtime").value_or(0), 0, kLatestTime)};
+      return {.ran_for = std::clamp<Nanos>(fields.number("runtime").value_or(0), 0, kLargestTime)};
     }
   }
   const bool in_same_call = task.call && calls.sees_exits() && role != Role::call_entry;

@@ -12,7 +12,6 @@ namespace {
 
 constexpr std::string_view kDamaged = "records that are damaged";
 // The year 2116 on the wall clock. Differences of earlier times cannot overflow.
-constexpr Nanos kLatestTime = Nanos{1} << 62;
 
 }  // namespace
 
@@ -120,7 +119,7 @@ void FileSession::hold(std::uint32_t index, const StreamRecord& record) {
   Nanos ts = time_of(record.bytes, event->layout);
   if (is_sample && is_off_cpu_total(*event, ts)) {
     ts = kOffCpuTotalTime;
-  } else if (ts < 0 || ts > kLatestTime ||
+  } else if (ts < 0 || ts > kLargestTime ||
              (ts == 0 && (is_sample || !event->layout.sample_id_all))) {
     ts = part.newest;  // Without a time, it keeps its place in the file.
   } else {

@@ -132,7 +132,7 @@ class PprofReader {
     const auto named = std::find(events_.begin(), events_.end(), preferred);
     if (!events_.empty()) sink.fact("main_event", named != events_.end() ? *named : events_.back());
     // A recording with a date after 2096 would be refused as damaged.
-    if (contents_.time_nanos > 0 && contents_.time_nanos <= 4'000'000'000 * kSecond) {
+    if (contents_.time_nanos > 0 && contents_.time_nanos <= kLargestTime) {
       sink.fact("start_realtime_ns", std::to_string(contents_.time_nanos));
     }
     for (const auto& [id, mapping] : contents_.mappings) {

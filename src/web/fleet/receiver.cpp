@@ -13,7 +13,6 @@
 namespace dwell::fleet {
 namespace {
 
-constexpr Nanos kLatest = 4'000'000'000 * kSecond;
 // A smaller difference is more likely the network's delay than the clock's error.
 constexpr Nanos kLeastSkew = 2 * kSecond;
 constexpr Nanos kBurst = 60 * kSecond;
@@ -28,7 +27,7 @@ void correct_times(upload::Upload& upload, Nanos shift, Nanos received) {
   upload.start += shift;
   for (upload::Series& series : upload.series) {
     for (upload::LongWait& wait : series.long_waits)
-      wait.ts = std::clamp<Nanos>(wait.ts + shift, 0, kLatest);
+      wait.ts = std::clamp<Nanos>(wait.ts + shift, 0, kLargestTime);
   }
 }
 
@@ -77,7 +76,7 @@ HttpResponse Receiver::receive(const HttpRequest& request) {
   std::optional<Nanos> clock;
   if (const std::string_view text = request.header(upload::kClockHeader); !text.empty()) {
     clock = parse_integer<Nanos>(text);
-    if (!clock || *clock < 0 || *clock > kLatest) {
+    if (!clock || *clock < 0 || *clock > kLargestTime) {
       return error_response(422, "the header Dwell-Clock is not a time", "nanoseconds since 1970");
     }
   }

@@ -69,7 +69,7 @@ LatencyMapOptions map_options(const ApiCall& call, const Recording& recording,
   const Selection& selection = call.wanted().selection;
   const Nanos length = std::clamp<Nanos>(
       parse_integer<Nanos>(recording.meta("duration_ns").value_or("")).value_or(0), 0,
-      4'000'000'000 * kSecond);
+      kLargestTime);
   const Nanos from = selection.from.value_or(std::min<Nanos>(events.first_ts, 0));
   return {.selection = selection,
           .thread_ids = call.wanted().thread_ids,

@@ -155,6 +155,15 @@ TEST_F(CtfTrace, AClockThatStepsBackIsCountedAndSurvived) {
   EXPECT_EQ(file.answer("SELECT sum(dur), min(dur) >= 0 FROM spans"), "460 true");
 }
 
+TEST_F(CtfTrace, ADateTooLateForARecordingIsALoss) {
+  metadata_ = replaced(metadata_, "freq =", "absolute = true; offset_s = 5000000000; freq =");
+  const Imported file = imported({packet(0, "1000 tick count=1\n2000 tick count=2")});
+  EXPECT_EQ(file.number("SELECT count(*) FROM events"), 2);
+  EXPECT_EQ(file.number("SELECT count(*) FROM meta WHERE key = 'start_realtime_ns'"), 0);
+  EXPECT_THAT(file.losses(),
+              HasSubstr("events dated after 2096, which lose their times, first at event 1: 2"));
+}
+
 TEST_F(CtfTrace, DiscardedEventsAreALoss) {
   const Imported file = imported({packet(0, kOneFutexWait) + packet(0, "2000 tick count=1", 12)});
   EXPECT_THAT(file.losses(), HasSubstr("events that the file's recorder lost: 12"));

@@ -117,6 +117,12 @@ void Reader::on_event(ByteCursor& record) {
   if (on_side_band(layout, at.ts)) return;
 
   if (!start_) start_ = std::max<Nanos>(at.ts, 0);
+  if (at.ts > kLargestTime) {
+    import_.problems().count(
+        "events dated after 2096, which lose their times",
+        [&] { return "event " + std::to_string(events_); },
+        "put the clock's offset right in the trace's metadata");
+  }
   at.cpu = cpu_of(fields_.number_at(layout.cpu).value_or(stream_cpu));
   // Ids within a namespace are not unique, so the kernel's switches are the better guide.
   at.tid = id_of<Tid>(
@@ -166,7 +172,9 @@ std::optional<std::string> Reader::read(Confined& decoder) {
 
 Nanos Reader::finish() {
   const Nanos end = timeline_.finish();
-  if (start_ && clock_is_real_ && clock_offset_ > 0) {
+  // A recording with a date after 2096 would be refused as damaged.
+  if (start_ && clock_is_real_ && clock_offset_ > 0 &&
+      std::max(*start_, clock_offset_) <= kLargestTime) {
     import_.sink().fact("start_realtime_ns", std::to_string(*start_));
     import_.sink().fact("start_monotonic_ns", std::to_string(*start_ - clock_offset_));
   }

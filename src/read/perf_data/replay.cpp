@@ -246,7 +246,9 @@ Nanos Replay::finish() {
     end = timeline_.finish();
   }
   const std::optional<Nanos> offset = description_.clock_offset();
-  if (Nanos wall = 0; start_ && offset && !__builtin_add_overflow(*start_, *offset, &wall)) {
+  // A recording with a date out of this range would be refused as damaged.
+  if (Nanos wall = 0; start_ && offset && !__builtin_add_overflow(*start_, *offset, &wall) &&
+                      wall >= -kLargestTime && wall <= kLargestTime) {
     sink_.fact("start_realtime_ns", std::to_string(wall));
   }
   return end;

@@ -162,6 +162,20 @@ TEST(PprofReader, FramesWithoutNamesGoByModuleAndOffset) {
   EXPECT_EQ(bytes.read().folded(), (Weights{{"0xbeef;libx.so+0x1020;vfs_read_[k]", 1}}));
 }
 
+TEST(PprofReader, AnUnknownProcessKeepsItsAddresses) {
+  ProfileBytes bytes;
+  const ProfileBytes::Fields pid{{label::kKey, bytes.text("pid")}, {label::kNum, -1}};
+  bytes.type("samples", "count").sample({1}, {5}, {pid});
+  bytes.add(profile::kMapping, {{mapping::kId, 1},
+                                {mapping::kMemoryStart, 0x1000},
+                                {mapping::kMemoryLimit, 0x2000},
+                                {mapping::kFilename, bytes.text("/nowhere/app")},
+                                {mapping::kBuildId, bytes.text("abcd")}});
+  bytes.add(profile::kLocation,
+            {{location::kId, 1}, {location::kMappingId, 1}, {location::kAddress, 0x1010}});
+  EXPECT_EQ(bytes.read().folded(), (Weights{{"app+0x10", 5}}));
+}
+
 TEST(PprofReader, BadSamplesAreCountedWithTheirPlace) {
   const Imported file = ProfileBytes()
                             .type("samples", "count")

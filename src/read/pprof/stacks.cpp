@@ -57,6 +57,8 @@ const MappingEntry* StackMaker::mapping_of(const LocationEntry& entry) const {
 
 // A stack without any name goes to the symbolizer, if build ids say which binaries it is of.
 bool StackMaker::find_addresses(std::span<const std::uint64_t> locations) {
+  // The pipeline takes the mappings of the pid -1 for the kernel's.
+  if (raw(pid_) < 0) return false;
   addresses_.clear();
   for (const std::uint64_t id : locations) {
     const auto found = contents_.locations.find(id);

@@ -2,11 +2,9 @@
 #pragma once
 
 #include <array>
-#include <functional>
-#include <string>
 #include <string_view>
-#include <unordered_map>
 
+#include "read/by_text.h"
 #include "read/import.h"
 
 namespace dwell::ftrace {
@@ -19,10 +17,7 @@ class StackLines {
   const NamedFrame* frame_of(std::string_view text, bool kernel);
 
  private:
-  struct TextHash : std::hash<std::string_view> {
-    using is_transparent = void;
-  };
-  using Known = std::unordered_map<std::string, const NamedFrame*, TextHash, std::equal_to<>>;
+  using Known = ByText<const NamedFrame*>;
 
   FrameTable& table_;
   std::array<Known, 2> known_;  // User, kernel.

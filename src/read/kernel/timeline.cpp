@@ -4,9 +4,9 @@
 
 #include <algorithm>
 #include <string>
-#include <unordered_map>
 
 #include "model/stand_ins.h"
+#include "read/by_text.h"
 #include "read/kernel/block_requests.h"
 #include "read/kernel/clock_steps.h"
 #include "read/kernel/lifetimes.h"
@@ -18,12 +18,6 @@ using namespace timeline;
 namespace {
 
 constexpr std::int64_t kInInterrupt = 0x08 | 0x10 | 0x40;  // Hard, soft or NMI, in common_flags.
-
-struct TextHash : std::hash<std::string_view> {
-  using is_transparent = void;
-};
-template <class Value>
-using ByText = std::unordered_map<std::string, Value, TextHash, std::equal_to<>>;
 
 struct KnownEvent {
   Meaning meaning;

@@ -2,13 +2,12 @@
 #pragma once
 
 #include <cstdint>
-#include <functional>
 #include <span>
 #include <string>
 #include <string_view>
-#include <unordered_map>
 
 #include "model/events.h"
+#include "read/by_text.h"
 #include "read/import.h"
 
 namespace dwell {
@@ -40,12 +39,8 @@ class StackTotals {
   void add(const StackTotal& total);
 
  private:
-  struct Hash : std::hash<std::string_view> {
-    using is_transparent = void;
-  };
-
   Import& import_;
-  std::unordered_map<std::string, const NamedFrame*, Hash, std::equal_to<>> frames_;
+  ByText<const NamedFrame*> frames_;
   std::uint64_t magnitude_ = 0;
   bool has_thread_ = false;
   std::string thread_;

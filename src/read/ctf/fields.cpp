@@ -5,7 +5,7 @@
 #include <charconv>
 #include <utility>
 
-#include "base/json.h"
+#include "read/kernel/json_string.h"
 
 namespace dwell::ctf {
 namespace {
@@ -48,16 +48,6 @@ class Pen {
   std::array<char, 512> buffer_;
   char* end_ = buffer_.data();
 };
-
-void append_text(std::string& out, std::string_view text) {
-  const auto is_plain = [](char c) { return c >= ' ' && c <= '~' && c != '"' && c != '\\'; };
-  if (std::all_of(text.begin(), text.end(), is_plain)) {
-    out.append(1, '"').append(text).append(1, '"');
-    return;
-  }
-  out += JsonWriter().value(text).take();
-  out.pop_back();  // The newline.
-}
 
 // perf's own, and those that every tracepoint has, are columns of `events`.
 bool is_envelope(std::string_view name) {
@@ -102,7 +92,7 @@ Layout::Layout(ByteCursor& record)
         tid == i || pid == i || comm == i || field.name.find("callstack_") != field.name.npos;
     if (in_context ? is_used || find(Scope::payload, field.name) : is_envelope(field.name))
       continue;
-    append_text(field.json_key, field.name);
+    append_json_string(field.json_key, field.name);
     field.json_key += ':';
     in_json.push_back(i);
     // LTTng puts the length of a sequence before it, and perf the call's number before all.
@@ -180,7 +170,7 @@ void EventFields::append_json(std::string& out) const {
     if (is_number(value.shape)) {
       pen.number(value.number, value.shape == Shape::signed_number);
     } else if (value.shape == Shape::text) {
-      append_text(pen.flushed(), text_at(i).value_or(""));
+      append_json_string(pen.flushed(), text_at(i).value_or(""));
     } else if (value.shape == Shape::json) {
       pen.text(value.bytes);
     } else {

@@ -2,7 +2,7 @@
 
 #include <charconv>
 
-#include "base/json.h"
+#include "read/kernel/json_string.h"
 #include "read/printed/scan.h"
 
 namespace dwell {
@@ -12,15 +12,6 @@ template <class Integer>
 void append_number(std::string& out, Integer number) {
   std::array<char, 24> digits{};
   out.append(digits.data(), std::to_chars(digits.begin(), digits.end(), number).ptr);
-}
-
-void append_string(std::string& out, std::string_view text) {
-  const auto is_plain = [](char c) { return c >= ' ' && c <= '~' && c != '"' && c != '\\'; };
-  if (std::all_of(text.begin(), text.end(), is_plain)) {
-    out.append(1, '"').append(text).append(1, '"');
-  } else {
-    out += trim(JsonWriter().value(text).take());
-  }
 }
 
 }  // namespace
@@ -68,9 +59,9 @@ void PrintedFields::append_json(std::string& out) const {
   out += '{';
   for (const Field& field : fields_) {
     if (&field != fields_.data()) out += ',';
-    append_string(out, field.name);
+    append_json_string(out, field.name);
     out += ':';
-    if (field.kind == Kind::text) append_string(out, field.text);
+    if (field.kind == Kind::text) append_json_string(out, field.text);
     if (field.kind == Kind::unsigned_number) append_number(out, field.bits);
     if (field.kind == Kind::signed_number)
       append_number(out, static_cast<std::int64_t>(field.bits));

@@ -84,6 +84,13 @@ TEST_F(PerfettoExport, ATracesSpansBecomeSchedulerEvents) {
   EXPECT_EQ(part.of(1), "");
 }
 
+TEST_F(PerfettoExport, ASpanWithoutACpuGetsAFreeOne) {
+  RecordingBuilder builder = traced("0 thread 1 | 100 block 1 | 200 end");
+  for (SpanRow& span : builder.batch().trace.spans) span.cpu = UINT16_MAX;
+  given(builder);
+  EXPECT_EQ(Replay(exported()).of(1), "0 Running@0, 100 S");
+}
+
 TEST_F(PerfettoExport, ASampledRecordingRunsBetweenItsWaits) {
   given(shop());
   const Decoded trace = exported();

@@ -10,8 +10,8 @@ namespace dwell::perfetto {
 namespace {
 
 constexpr const char* kSpans = R"(
-    SELECT ts, ts + dur AS end_ts, thread_id, state::VARCHAR AS state, cpu::INTEGER AS cpu,
-           waker_kind::VARCHAR AS waker_kind, waker_thread_id
+    SELECT ts, ts + dur AS end_ts, thread_id, state::VARCHAR AS state,
+           nullif(cpu, 65535)::INTEGER AS cpu, waker_kind::VARCHAR AS waker_kind, waker_thread_id
     FROM span_rows SEMI JOIN threads USING (thread_id) WHERE dur > 0)";
 
 // A thread runs between its waits. One that has none is drawn only if it never did anything else:

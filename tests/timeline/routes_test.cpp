@@ -62,6 +62,14 @@ TEST(TimelineTracks, PutTheMostActiveThreadFirst) {
             "1000 true 2 [holder,waiter] [sda]");
 }
 
+TEST(TimelineTracks, HaveNoCpuForEventsThatNameNone) {
+  RecordingBuilder builder = traced("0 thread 7 | 50 hit app:ready {} by=7 cpu=65535 | 100 end");
+  for (SpanRow& span : builder.batch().trace.spans) span.cpu = UINT16_MAX;
+  Viewer viewer(builder);
+  EXPECT_EQ(viewer.ask("tracks", "", {"hits", "cpus"}), "true 1");
+  EXPECT_EQ(viewer.ask("event", "thread=1&at=10", {"event.shade", "event.on_cpu"}), "running -");
+}
+
 TEST(TimelineLanes, GiveWideEventsOneByOne) {
   EXPECT_EQ(Viewer(kChain).ask("lanes", "lanes=states:1,calls:2,irqs:1,turns:0,thread_hits:2",
                                {"lanes.*.events"}),

@@ -38,7 +38,7 @@ Layout::Layout(const Recording& recording)
                       (SELECT max(ts) FROM event_rows)),
              greatest((SELECT max(try_cast(value AS USMALLINT)) FROM meta WHERE key = 'cpus'),
                       (SELECT max(cpu)::INTEGER + 1 FROM idle_rows),
-                      (SELECT max(cpu)::INTEGER + 1 FROM event_rows)),
+                      (SELECT max(nullif(cpu, 65535))::INTEGER + 1 FROM event_rows)),
              (SELECT count(*) > 0 FROM (FROM syscall_rows LIMIT 1)),
              (SELECT count(*) > 0 FROM (FROM irqs LIMIT 1)),
              (SELECT count(*) > 0 FROM (FROM event_rows LIMIT 1)))");

@@ -58,7 +58,10 @@ void write_event(JsonWriter& json, const Index& index, const Event& event) {
     json.field("shade", shades_of(family).at(item.shade));
     if (has_names(family)) json.field("name", index.name(item.value));
     if (family == Family::requests) json.field("bytes", item.value);
-    if (family == Family::states && index.layout().traced) json.field("on_cpu", item.value);
+    // An imported file may not say which CPU.
+    if (family == Family::states && index.layout().traced && item.value != UINT16_MAX) {
+      json.field("on_cpu", item.value);
+    }
   }
   json.end_object();
 }

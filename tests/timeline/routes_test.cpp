@@ -143,6 +143,11 @@ TEST(TimelineEvent, IsFoundFromWhateverALinkKnows) {
   EXPECT_EQ(viewer.event("at=570&within=40&thread=2&kind=span"), "span states:2 600 20");
 }
 
+TEST(TimelineEvent, OfTheIdleTaskIsOnItsCpusTrack) {
+  Viewer viewer("0 thread 7 | 10 block 7 | 50 hit app:tick {} by=idle cpu=0 | 100 end");
+  EXPECT_EQ(viewer.event("at=50&kind=hit"), "hit cpu_hits:0 50 0");
+}
+
 TEST(TimelineEvent, StepsToItsNeighbours) {
   Viewer viewer(kChain);
   EXPECT_EQ(viewer.event("thread=1&kind=span&at=100&move=next"), "span states:1 800 50");

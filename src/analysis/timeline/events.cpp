@@ -72,7 +72,9 @@ Clue with_track(const Recording& recording, Clue clue) {
   constexpr std::array kTables{
       Table{EventKind::block, "NULL::BIGINT, NULL::BIGINT, device, dur AS length FROM block_rows"},
       Table{EventKind::irq, "NULL::BIGINT, cpu, '', dur AS length FROM irqs"},
-      Table{EventKind::hit, "thread_id, cpu, '', 0 AS length FROM event_rows"},
+      // An idle or a dying task has no track, so its hit is found on the CPU's.
+      Table{EventKind::hit,
+            "nullif(nullif(thread_id, 0), 4294967294), cpu, '', 0 AS length FROM event_rows"},
       Table{EventKind::syscall, "thread_id, cpu, '', dur AS length FROM syscall_rows"},
       Table{EventKind::wait, "thread_id, NULL::BIGINT, '', dur AS length FROM wait_rows"},
       Table{EventKind::wait, "thread_id, cpu, '', dur AS length FROM span_rows"},

@@ -23,6 +23,13 @@ constexpr Nanos kPollWithTrigger = 25 * kMillisecond;
 constexpr Nanos kLongestRound = 5 * kSecond;
 constexpr std::size_t kLargestChunk = std::size_t{2} << 20;
 
+constexpr std::string_view kSpoolRemedy = "see that the spool can be written";
+
+FlightOptions saving_to_spool(FlightOptions options) {
+  options.remedy = kSpoolRemedy;
+  return options;
+}
+
 std::string random_origin() {
   std::random_device device;
   return fmt::format("{:08x}{:08x}", device(), device());
@@ -41,7 +48,8 @@ struct Agent::Impl {
         flight(options.flight
                    ? std::make_unique<FlightRecorder>(
                          PipelineOptions{.output = spool.draft_path(), .unwind = options.unwind},
-                         *options.flight, [this](const SavedWindow& saved) { attach(saved); })
+                         saving_to_spool(*options.flight),
+                         [this](const SavedWindow& saved) { attach(saved); })
                    : nullptr),
         sink(collector, flight ? &flight->sink() : nullptr, programs, sleeping),
         intervals(
@@ -153,7 +161,7 @@ void Agent::finish() {
     if (self.flight) self.flight->finish(end, "");
   } catch (const Error& error) {
     // A save may have failed months ago, and the last uploads are still to be sent.
-    warn(std::string("flight recordings: ") + error.what(), "see that the spool can be written");
+    warn(std::string("flight recordings: ") + error.what(), kSpoolRemedy);
   }
 }
 

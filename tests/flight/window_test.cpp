@@ -262,11 +262,13 @@ TEST(Window, OfATraceHasWhatWasOpenAtEitherEdge) {
 }
 
 TEST(Window, AFailedSaveDoesNotEndTheRecording) {
-  Flight flight({.last = kSecond});
+  Flight flight({.last = kSecond, .remedy = "clear the way"});
   flight.dir.write("w.dwell/in the way", "");
   flight.recorder.request_save("SIGUSR1");
+  testing::internal::CaptureStderr();
   flight.tick(100);
   EXPECT_THROW(flight.finish(200), Error);
+  EXPECT_THAT(testing::internal::GetCapturedStderr(), HasSubstr("try: clear the way"));
   EXPECT_THAT(flight.rows(0, kReason), ElementsAre("exit"));
 }
 

@@ -127,7 +127,7 @@ struct FlightRecorder::Impl {
       on_saved(saving.take());
     } catch (const Error& error) {
       ++failed_saves;
-      say(error.what(), error.remedy());
+      say(error.what(), options.remedy.empty() ? std::string_view(error.remedy()) : options.remedy);
     }
     malloc_trim(0);  // Debug information and DuckDB's buffers are not needed until the next one.
   }

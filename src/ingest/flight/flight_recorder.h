@@ -7,6 +7,7 @@
 #include <memory>
 #include <optional>
 #include <string>
+#include <string_view>
 #include <utility>
 
 #include "ingest/pipeline.h"
@@ -19,6 +20,7 @@ struct FlightOptions {
   std::size_t most_bytes = 256'000'000;
   std::optional<Nanos> trigger;  // A wait this long saves the window, unless it is for work.
   unsigned most_triggers = 10;
+  std::string_view remedy;  // For a failed save, in place of the error's own, which may name -o.
 };
 
 struct SavedWindow {

@@ -2,26 +2,27 @@
 #pragma once
 
 #include <cstddef>
-#include <functional>
 #include <string>
 
 #include "store/recording.h"
 
 namespace dwell {
 
-// `visit` must not query the recording, which would end the stream.
-inline void for_each_row(const Recording& recording, const std::string& select,
-                         const std::function<void(const Result&, std::size_t)>& visit) {
-  struct RowVisitor final : ResultSink {
-    explicit RowVisitor(decltype(visit) given) : each(given) {}
+// Calls `receive` with a Result and a row's index in it. It must not query the recording, which
+// would end the stream.
+template <class Receiver>
+void for_each_row(const Recording& recording, const std::string& query, const Receiver& receive) {
+  struct RowVisitor : ResultSink {
+    explicit RowVisitor(const Receiver& given) : receiver(&given) {}
     void begin(const Result& /*columns*/) override {}
     void add(const Result& rows) override {
-      for (std::size_t row = 0; row < rows.rows(); ++row) each(rows, row);
+      for (std::size_t row = 0, count = rows.rows(); row < count; ++row) (*receiver)(rows, row);
     }
     void end() override {}
-    decltype(visit) each;
-  } visitor(visit);
-  recording.stream(select, visitor);
+
+    const Receiver* receiver;
+  } visitor(receive);
+  recording.stream(query, visitor);
 }
 
 }  // namespace dwell

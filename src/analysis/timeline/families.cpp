@@ -5,7 +5,7 @@
 #include <queue>
 #include <utility>
 
-#include "analysis/each_row.h"
+#include "store/each_row.h"
 
 namespace dwell::timeline {
 namespace {

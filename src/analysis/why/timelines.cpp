@@ -5,11 +5,11 @@
 #include <map>
 #include <set>
 
-#include "analysis/each_row.h"
 #include "analysis/needs.h"
 #include "analysis/why/sites.h"
 #include "base/text.h"
 #include "model/frame_names.h"
+#include "store/each_row.h"
 
 namespace dwell::why {
 namespace {

@@ -62,6 +62,14 @@ TEST(TimelineTracks, PutTheMostActiveThreadFirst) {
             "1000 true 2 [holder,waiter] [sda]");
 }
 
+TEST(TimelineTracks, HaveNoCpuForEventsThatNameNone) {
+  RecordingBuilder builder = traced("0 thread 7 | 50 hit app:ready {} by=7 cpu=65535 | 100 end");
+  for (SpanRow& span : builder.batch().trace.spans) span.cpu = UINT16_MAX;
+  Viewer viewer(builder);
+  EXPECT_EQ(viewer.ask("tracks", "", {"hits", "cpus"}), "true 1");
+  EXPECT_EQ(viewer.ask("event", "thread=1&at=10", {"event.shade", "event.on_cpu"}), "running -");
+}
+
 TEST(TimelineLanes, GiveWideEventsOneByOne) {
   EXPECT_EQ(Viewer(kChain).ask("lanes", "lanes=states:1,calls:2,irqs:1,turns:0,thread_hits:2",
                                {"lanes.*.events"}),
@@ -133,6 +141,11 @@ TEST(TimelineEvent, IsFoundFromWhateverALinkKnows) {
   EXPECT_EQ(viewer.event("at=900&thread=1&kind=syscall"), "moment states:1 900 0");
   EXPECT_EQ(viewer.event("at=333"), "- - - -");
   EXPECT_EQ(viewer.event("at=570&within=40&thread=2&kind=span"), "span states:2 600 20");
+}
+
+TEST(TimelineEvent, OfTheIdleTaskIsOnItsCpusTrack) {
+  Viewer viewer("0 thread 7 | 10 block 7 | 50 hit app:tick {} by=idle cpu=0 | 100 end");
+  EXPECT_EQ(viewer.event("at=50&kind=hit"), "hit cpu_hits:0 50 0");
 }
 
 TEST(TimelineEvent, StepsToItsNeighbours) {

@@ -8,6 +8,7 @@
 
 #include <cerrno>
 #include <cstdlib>
+#include <filesystem>
 #include <memory>
 #include <mutex>
 
@@ -79,7 +80,7 @@ int on_progress(debuginfod_client* /*client*/, long done, long total) {
 }
 
 // The library cannot be asked for its cache alone. Should its layout change, this finds nothing.
-std::string cache_path(const std::string& build_id) {
+std::string cache_folder() {
   std::string folder = environment(DEBUGINFOD_CACHE_PATH_ENV_VAR);
   if (const std::string older = environment("HOME") + "/.debuginfod_client_cache";
       folder.empty() && access(older.c_str(), F_OK) == 0) {
@@ -89,7 +90,23 @@ std::string cache_path(const std::string& build_id) {
     const std::string caches = environment("XDG_CACHE_HOME");
     folder = (caches.empty() ? environment("HOME") + "/.cache" : caches) + "/debuginfod_client";
   }
-  return folder + "/" + build_id + "/debuginfo";
+  return folder;
+}
+
+std::string cache_path(const std::string& build_id) {
+  return cache_folder() + "/" + build_id + "/debuginfo";
+}
+
+// The library follows every link in and above its cache, as it writes files and removes old ones.
+bool is_only_roots(const std::filesystem::path& folder) {
+  struct stat status {};
+  std::filesystem::path way;
+  for (const std::filesystem::path& name : folder) {
+    way /= name;
+    if (lstat(way.c_str(), &status) != 0) return true;  // The library makes the rest.
+    if (status.st_uid != 0 || stat(way.c_str(), &status) != 0 || status.st_uid != 0) return false;
+  }
+  return (status.st_mode & (S_IWGRP | S_IWOTH)) == 0;
 }
 
 // An empty file in the cache stands for "no server has it". Nothing if there is no entry.
@@ -136,6 +153,11 @@ void note_failure(int error, const std::string& complaint, const std::string& bu
 
 std::optional<std::string> fetch_debug_file(const std::string& build_id, const std::string& label) {
   if (trim(environment(DEBUGINFOD_URLS_ENV_VAR)).empty()) return std::nullopt;
+  if (geteuid() == 0 && !is_only_roots(cache_folder())) {
+    warn("no debug files are downloaded, since another user can change " + cache_folder(),
+         "set DEBUGINFOD_CACHE_PATH to a folder of root's own");
+    return std::nullopt;
+  }
   const std::lock_guard lock(fetching_mutex);
   if (monotonic_now() < resting_until) {
     return cached_size(build_id) > 0 ? std::optional(cache_path(build_id)) : std::nullopt;

@@ -151,9 +151,8 @@ TEST(ElfFile, FindsUnwindRulesWithoutSectionHeaders) {
   EXPECT_EQ(found.address, expected.address);
   EXPECT_EQ(to_hex(found.bytes.first(expected.bytes.size())), to_hex(expected.bytes));
   EXPECT_EQ(bare->build_id(), whole->build_id());
-  const FileAddress base = bare->address_of(FileOffset{0}).value();
-  EXPECT_NE(raw(base), 0);
-  const FileOffset offset{raw(bare->entry()) - raw(base)};
+  // lld loads the code one page above its place in the file.
+  const FileOffset offset{raw(bare->entry()) - 0x1000};
   EXPECT_EQ(bare->address_of(offset), bare->entry());
 }
 
@@ -360,6 +359,24 @@ TEST(Debuginfod, AServersErrorIsReportedOnceAndNotRememberedAsAMissingFile) {
   const Words in_a_folder{"DEBUGINFOD_URLS=file://" + workshop.dir() / "debug",
                           "DEBUGINFOD_CACHE_PATH=" + workshop.dir() / "other-cache"};
   EXPECT_EQ(workshop.probe(workshop.addresses(), {"one"}, in_a_folder).err, "");
+}
+
+TEST(Debuginfod, RootUsesNoCacheThatAnotherUserCanChange) {
+  if (geteuid() != 0) GTEST_SKIP() << "it needs root, and a second user";
+  const Workshop workshop(
+      "c gcc -Wl,--build-id=0xaa01aa01; keep; strip app -o one;"
+      "install -D app served/buildid/aa01aa01/debuginfo; mkdir victim theirs; mkdir -m 777 open;"
+      "ln -s victim planted; chown -h 65534 planted theirs");
+  const auto probe = [&](const std::string& cache) {
+    return workshop.probe(workshop.addresses(), {"one"},
+                          {"DEBUGINFOD_URLS=file://" + workshop.dir() / "served",
+                           "DEBUGINFOD_CACHE_PATH=" + workshop.dir() / cache});
+  };
+  for (const std::string cache : {"planted", "theirs/cache", "open"}) {
+    EXPECT_THAT(warnings_in(probe(cache).err), ElementsAre(HasSubstr("another user can change")));
+    EXPECT_FALSE(open_for_reading(workshop.dir() / (cache + "/aa01aa01/debuginfo"))) << cache;
+  }
+  EXPECT_TRUE(has_inlined_frames(probe("own")));
 }
 
 TEST(Debuginfod, ASilentServerCostsOneTimeOutAndLeavesTheCacheInUse) {

@@ -72,9 +72,9 @@ void wait_until_told();
 bool told();
 
 // Computes until that much wall time has passed.
-void spin_for(Nanos duration);
+[[gnu::noinline]] void spin_for(Nanos duration);
 // One clock_nanosleep call.
-void sleep_for(Nanos duration);
+[[gnu::noinline]] void sleep_for(Nanos duration);
 // Returns once that thread of this process is in an interruptible sleep.
 void wait_until_asleep(pid_t tid);
 // Confines this thread, and those that it starts, to the last CPU that it may use.
@@ -107,8 +107,8 @@ class Pipe {
   Pipe& operator=(const Pipe&) = delete;
   ~Pipe();
 
-  void send() const;
-  void receive() const;
+  [[gnu::noinline]] void send() const;
+  [[gnu::noinline]] void receive() const;
 
  private:
   int ends_[2] = {};

@@ -29,7 +29,10 @@ foreach(package IN LISTS packages)
 endforeach()
 
 install(FILES ${PROJECT_SOURCE_DIR}/README.md ${PROJECT_SOURCE_DIR}/LICENSE TYPE DOC)
-install(DIRECTORY ${PROJECT_SOURCE_DIR}/docs TYPE DOC)
+install(DIRECTORY ${PROJECT_SOURCE_DIR}/docs ${PROJECT_SOURCE_DIR}/examples TYPE DOC)
+# Where the manual's link to it leads.
+install(FILES ${PROJECT_SOURCE_DIR}/src/upload/upload.proto
+        DESTINATION ${CMAKE_INSTALL_DOCDIR}/src/upload)
 install(DIRECTORY systemd/ DESTINATION lib/systemd/system)
 
 file(GLOB sources CONFIGURE_DEPENDS generate/*.cpp)

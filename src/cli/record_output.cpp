@@ -8,6 +8,7 @@
 #include "base/messages.h"
 #include "base/text.h"
 #include "os/stop_signals.h"
+#include "render/numbers.h"
 
 namespace dwell {
 namespace {
@@ -83,9 +84,6 @@ std::unique_ptr<RecordOutput> open_output(const SessionOptions& options) {
 }
 
 std::string counts(const PipelineTotals& totals) {
-  const auto counted = [](std::uint64_t count, const char* noun) {
-    return fmt::format("{} {}{}", count, noun, count == 1 ? "" : "s");
-  };
   return fmt::format("{}, {}, {}", counted(totals.threads, "thread"),
                      counted(totals.samples, "sample"), counted(totals.waits, "wait")) +
          (totals.events > 0 ? ", " + counted(totals.events, "event") : "");

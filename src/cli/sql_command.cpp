@@ -76,8 +76,8 @@ Command sql_command() {
           "Runs SQL on a recording. Without a query it opens a prompt, or reads a script from "
           "standard input if that is no terminal. \".tables\" lists the tables and views, and "
           "\".schema NAME\" describes one.\n\n"
-          "The filters apply to threads, thread_time, samples and waits. Times are nanoseconds. A "
-          "query can neither change the recording nor reach another file.",
+          "The filters apply to threads, thread_time, samples, waits and the tables of a trace. "
+          "Times are nanoseconds. A query can neither change the recording nor reach another file.",
       .options = reading_options(
           {{"QUERY", "", "One or more statements in DuckDB's SQL."}, sql_format_option()}),
       .examples =

@@ -28,8 +28,8 @@ constexpr std::string_view kSqlIntroduction = R"(
 counts from the start of the recording. A `state` is `running`, `runnable`, `throttled`, `sleeping`
 (interruptible), `blocked` (uninterruptible), `iowait`, `stopped` or `unknown`.
 
-The filters (`--pid`, `--state`, `--from` and the others) narrow `threads`, `thread_time`, `samples`
-and `waits`. `all_threads`, `all_samples` and so on keep every row.
+The filters (`--pid`, `--state`, `--from` and the others) narrow `threads`, `thread_time`, `samples`,
+`waits` and the tables of a trace. `all_threads`, `all_samples` and so on keep every row.
 
 ## Examples
 

@@ -4,6 +4,9 @@ import unittest
 
 import names
 
+# The keys of the first are the query's columns, and the second answers with a recording.
+WITHOUT_OWN_KEYS = {"dwell sql", "server api/flight"}
+
 
 def check(test: unittest.TestCase, kind: str) -> None:
     promised = names.promised(kind)
@@ -21,6 +24,14 @@ class DeclaredNames(unittest.TestCase):
 
     def test_tables_views_and_columns(self) -> None:
         check(self, "sql")
+
+    def test_each_json_answer_has_a_question(self) -> None:
+        commands = {line.removesuffix(" --format json").replace("dwell fleet", "fleet")
+                    for line in names.declared("commands") if line.endswith(" --format json")}
+        routes = {line for line in names.declared("routes") if "?" not in line}
+        asked = {name for kind in ("dwell", "fleet", "ui", "server")
+                 for name, _ in names.questions(kind)}
+        self.assertEqual((commands | routes) - asked, WITHOUT_OWN_KEYS, "add it to questions.txt")
 
 
 class CommandKeys(unittest.TestCase):

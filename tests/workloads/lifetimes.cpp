@@ -64,7 +64,8 @@ DWELL_NAMED void live_briefly() {
 DWELL_WORKLOAD(brief, "") { live_briefly(); }
 
 DWELL_WORKLOAD(brief_processes, "[COUNT]") {
-  for (std::int64_t i = number(arguments, 0, 20); i > 0; --i) in_child([] { exec_workload("brief"); });
+  for (std::int64_t i = number(arguments, 0, 20); i > 0; --i)
+    in_child([] { exec_workload("brief"); });
 }
 
 DWELL_NAMED void lock_second(std::mutex& second) {

@@ -17,6 +17,11 @@ endif()
 
 include(cmake/Browser.cmake)
 
+if(CMAKE_BUILD_TYPE STREQUAL "Coverage")
+  add_library(note_blocks STATIC tests/coverage/note_blocks.c)
+  target_compile_options(note_blocks PRIVATE ${DWELL_WARNINGS} -O2)
+endif()
+
 dwell_add_folders(src)
 add_subdirectory(packaging)
 if(DWELL_TESTS)

@@ -49,6 +49,12 @@ function(dwell_library name)
   add_library(${name} STATIC ${sources})
   dwell_defaults(${name})
   target_link_libraries(${name} PUBLIC ${arg_USES})
+  cmake_path(RELATIVE_PATH CMAKE_CURRENT_SOURCE_DIR BASE_DIRECTORY ${PROJECT_SOURCE_DIR}
+             OUTPUT_VARIABLE folder)
+  if(TARGET note_blocks AND folder MATCHES "^src/")
+    target_compile_options(${name} PRIVATE -Og -falign-functions=4 -fsanitize-coverage=trace-pc)
+    target_link_libraries(${name} PUBLIC note_blocks)
+  endif()
 endfunction()
 
 # dwell_embed(TARGET SYMBOL FILE)

@@ -24,6 +24,16 @@ TRACE = """
     1200ms wake 2 kind=timer | 1201ms run 2 | 1202ms exit 2 -4 stack=main;fetch;read
     1300ms gap
     1400ms end"""
+# Failed calls, waits for one lock, and time that is unknown because its events were lost.
+LOSSY_TRACE = """
+    0 thread 1 name=client cpu=0 | 0 thread 2 name=holder cpu=1
+    1ms enter 1 read 3 | 2ms exit 1 -11 | 3ms enter 1 openat 3 | 4ms exit 1 -2
+    """ + "".join(f"""
+    {start}ms enter 1 futex 0x1000 128 2 | {start + 1}ms block 1 stack=main;pthread_mutex_lock
+    {start + 50}ms wake 1 by=2 stack=main;pthread_mutex_unlock
+    {start + 51}ms run 1 | {start + 52}ms exit 1 0""" for start in range(100, 600, 100)) + """
+    700ms block 2 state=unknown stack=main | 700ms lose 5
+    800ms end"""
 
 SECOND = 10**9
 # On each host: a second of work, and a loss.
@@ -55,8 +65,8 @@ def filtered(given: bytes, *words: str | Path) -> bytes:
 
 
 def write_files(folder: Path) -> None:
-    filtered(TRACE.encode(), BUILD / "tests/browser/write_recording", "trace",
-             folder / "made_up.dwell")
+    for name, trace in (("made_up.dwell", TRACE), ("lossy.dwell", LOSSY_TRACE)):
+        filtered(trace.encode(), BUILD / "tests/browser/write_recording", "trace", folder / name)
     # `doctor` has a note on it, whatever debug files this machine has.
     output_of("strip", "-R", ".note.gnu.build-id", "-R", ".gnu_debuglink",
               "-o", folder / "stripped", "/bin/sh")

@@ -76,7 +76,8 @@ def ui_keys() -> Iterator[str]:
     asked = [(name, *rest.partition(" ")[::2]) for name, rest in questions("ui")]
     with files_to_ask() as folder:
         for file in {file for _, file, _ in asked}:
-            with serving(DWELL, "ui", folder / file, "--baseline", folder / "rootless.dwell",
+            baseline = file if file == "lossy.dwell" else "rootless.dwell"
+            with serving(DWELL, "ui", folder / file, "--baseline", folder / baseline,
                          "--no-open", "--query-time", "2m") as server:
                 yield from keys_of_failure(server, "ui")
                 for name, about, query in asked:

@@ -180,6 +180,8 @@ class Player {
                             .inode = std::stoull(line.get("inode")),
                             .shared = true,
                             .path = "/shared"});
+    } else if (verb == "lose") {
+      losses_.add("events lost", std::stoull(line.word(0)), "trace less");
     } else {
       DWELL_CHECK(verb == "gap");
       send(line, by, trace::Gap{});

@@ -24,6 +24,7 @@ namespace dwell::test {
 //   T hit SUBSYSTEM:EVENT JSON [by=TID]           T gap
 //   T share PID ADDRESS inode=N                   a page of shared memory
 //   T sample TID WEIGHT STACK                     a CPU sample
+//   T lose COUNT                                  a row of `losses`
 //   T end                                         required
 //
 // stack=a;b;c on `block` gives that wait a row in `waits`, on `wake` gives it the waker's stack,

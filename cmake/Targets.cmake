@@ -78,29 +78,12 @@ dwell_embedded_${symbol}_end:
   target_sources(${target} PRIVATE ${source}.o)
 endfunction()
 
-# The headers that nearly every test includes, parsed once.
-function(dwell_precompile_test_headers)
-  if(NOT CMAKE_CXX_COMPILER_ID STREQUAL "GNU")
-    set(CMAKE_DISABLE_PRECOMPILE_HEADERS ON PARENT_SCOPE)
-  endif()
-  set(source ${PROJECT_BINARY_DIR}/precompiled.cpp)
-  file(CONFIGURE OUTPUT ${source} CONTENT "")
-  add_library(test_headers OBJECT EXCLUDE_FROM_ALL ${source})
-  target_compile_options(test_headers PRIVATE ${DWELL_WARNINGS} ${DWELL_SANITIZERS} -O0)
-  target_link_libraries(test_headers PRIVATE fmt::fmt GTest::gmock)
-  set(headers algorithm array atomic cmath deque filesystem functional map memory mutex optional set
-              span string string_view thread tuple unordered_map unordered_set utility vector
-              fmt/core.h gmock/gmock.h)
-  list(TRANSFORM headers REPLACE "(.+)" "<\\1>")
-  target_precompile_headers(test_headers PRIVATE ${headers})
-endfunction()
-
-# Test code is compiled without optimisation, which halves its build time.
+# Test code is compiled without optimisation, which halves its build time. It has no precompiled
+# header, since ccache cannot share what uses one between checkouts.
 function(dwell_test_defaults target)
   target_include_directories(${target} PUBLIC ${PROJECT_SOURCE_DIR}/tests)
   target_compile_options(${target} PRIVATE -O0)
   target_link_libraries(${target} PRIVATE GTest::gmock)
-  set_property(TARGET ${target} PROPERTY PRECOMPILE_HEADERS_REUSE_FROM test_headers)
 endfunction()
 
 # dwell_test(NAME [LIVE] [SOURCES file...] [USES target...] [NEEDS target...])

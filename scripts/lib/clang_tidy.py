@@ -22,7 +22,6 @@ from pathlib import Path
 ROOT = Path(__file__).resolve().parents[2]
 CACHE = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "dwell-build/clang-tidy"
 INCLUDE = re.compile(rb'^\s*#\s*include\s*["<]([^">]+)[">]', re.MULTILINE)
-PRECOMPILED = re.compile(r" (-W\S*invalid-pch|-include \S*cmake_pch\.hxx)")
 JOINED = re.compile(r'^#include "(.+)"$', re.MULTILINE)
 
 # The compiler's warnings are the build's business, and the build's flags may be GCC's.
@@ -82,7 +81,7 @@ def units_of_build() -> dict[Path, Unit]:
     units: dict[Path, Unit] = {}
     for entry in json.loads((ROOT / "build/compile_commands.json").read_text()):
         source = Path(entry["file"]).resolve()
-        words = shlex.split(PRECOMPILED.sub("", entry["command"]))
+        words = shlex.split(entry["command"])
         flags = tuple(words[1:words.index("-o")])
         if source.name.endswith(".joined.cpp"):
             for name in JOINED.findall(source.read_text()):

@@ -91,6 +91,9 @@ static __always_inline void introduce(struct task_struct* task, struct thread* t
 
 // Ends an observed life, of a thread that is on the CPU. It may be adopted again.
 static __always_inline void release(struct task_struct* task, struct thread* thread, __u32 flags) {
+  // In an exec, a tick can interrupt us. Its sample would follow the last totals, as a new thread.
+  thread->closed = 1;
+  barrier();
   send_totals(task, thread, DW_LAST | flags);
   bpf_task_storage_delete(&threads, task);
 }

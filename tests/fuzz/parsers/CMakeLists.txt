@@ -23,15 +23,16 @@ endif()
 
 # Only these files of their folders, which would otherwise bring in the whole program.
 set(parsers cli/config_file.cpp cli/moment.cpp cli/user_files.cpp doctor/needs.cpp http/client.cpp
-            http/http.cpp http/sockets.cpp read/ctf/salvage.cpp record/rootless/task_files.cpp
-            upload/buckets.cpp upload/decode.cpp upload/encode.cpp upload/identity.cpp
-            web/guard.cpp web/parameters.cpp)
+            http/http.cpp http/sockets.cpp http/stream.cpp read/ctf/salvage.cpp
+            record/rootless/task_files.cpp upload/buckets.cpp upload/decode.cpp upload/encode.cpp
+            upload/identity.cpp web/guard.cpp web/parameters.cpp)
 list(TRANSFORM parsers PREPEND ${PROJECT_SOURCE_DIR}/src/)
 add_executable(fuzz_parsers libfuzzer.cpp ${parsers})
 dwell_defaults(fuzz_parsers)
 pkg_check_modules(httplib REQUIRED IMPORTED_TARGET cpp-httplib)
+pkg_check_modules(openssl REQUIRED IMPORTED_TARGET openssl)
 target_link_libraries(fuzz_parsers PRIVATE test_fuzz_parsers model PkgConfig::httplib
-                                           PkgConfig::libxxhash)
+                                           PkgConfig::libxxhash PkgConfig::openssl)
 target_link_options(fuzz_parsers PRIVATE -fsanitize=fuzzer)
 set_target_properties(fuzz_parsers PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
 
